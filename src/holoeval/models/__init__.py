@@ -1,0 +1,1 @@
+"""Requests to replies: HTTP providers, the local engine, a Python callable."""

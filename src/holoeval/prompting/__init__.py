@@ -1,0 +1,1 @@
+"""Items to requests: perturbations, in-context examples, methods. Pure."""

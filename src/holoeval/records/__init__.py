@@ -1,0 +1,45 @@
+"""The small frozen records that every step passes on, and the errors that users see."""
+
+from holoeval.records.errors import HoloevalError, IncompleteError, InputError, missing_extra
+from holoeval.records.exchanges import (
+    Failure,
+    Finish,
+    Image,
+    Likelihood,
+    Message,
+    Part,
+    Reply,
+    Request,
+    Text,
+    Token,
+    Usage,
+)
+from holoeval.records.items import Item, Kind, Task
+from holoeval.records.scores import CATEGORIES, Category, Cell, Fault, Outcome, Score
+
+__all__ = [
+    "CATEGORIES",
+    "Category",
+    "Cell",
+    "Failure",
+    "Fault",
+    "Finish",
+    "HoloevalError",
+    "Image",
+    "IncompleteError",
+    "InputError",
+    "Item",
+    "Kind",
+    "Likelihood",
+    "Message",
+    "Outcome",
+    "Part",
+    "Reply",
+    "Request",
+    "Score",
+    "Task",
+    "Text",
+    "Token",
+    "Usage",
+    "missing_extra",
+]

@@ -1,0 +1,24 @@
+"""Errors meant for users: one sentence that names the cause and the fix, shown without a traceback."""
+
+
+class HoloevalError(Exception):
+    """Base of every error that holoeval raises on purpose."""
+
+    exit_code = 2
+
+
+class InputError(HoloevalError, ValueError):
+    """A file, option, model name, key or address is wrong, and trying again will not help."""
+
+
+class IncompleteError(HoloevalError):
+    """The work stopped early. Every finished reply is stored, and the same command resumes."""
+
+    exit_code = 3
+
+
+def missing_extra(purpose: str, extra: str) -> InputError:
+    return InputError(
+        f"{purpose} needs the '{extra}' extra: "
+        f'install it from holoeval\'s source folder with pip install ".[{extra}]".'
+    )

@@ -1,0 +1,61 @@
+"""The one door for metrics, perturbations and providers, whether built in or from another package."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from importlib import import_module
+from typing import Generic, TypeVar
+
+from holoeval.records import InputError
+
+T = TypeVar("T")
+
+
+class Registry(Generic[T]):
+    """Named things of one kind. A module declares one by calling `add` as it is imported.
+
+    Built-in modules are listed here; other packages list theirs in the entry-point group
+    `holoeval.<kind>s`. All are imported on first use.
+    """
+
+    def __init__(self, kind: str, *built_in_modules: str) -> None:
+        self._kind = kind
+        self._built_in_modules = built_in_modules
+        self._entries: dict[str, T] = {}
+        self._loaded = False
+
+    def add(self, name: str, entry: T) -> T:
+        if name in self._entries:
+            raise InputError(f"Two {self._kind}s are named '{name}': uninstall or rename one of them.")
+        self._entries[name] = entry
+        return entry
+
+    def __getitem__(self, name: str) -> T:
+        entries = self._load()
+        if name not in entries:
+            close = get_close_matches(name, entries, n=1)
+            hint = f"did you mean '{close[0]}'?" if close else f"use one of {', '.join(sorted(entries))}."
+            raise InputError(f"There is no {self._kind} named '{name}': {hint}")
+        return entries[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._load()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._load())
+
+    def _load(self) -> dict[str, T]:
+        if not self._loaded:
+            from importlib.metadata import entry_points
+
+            for module in self._built_in_modules:
+                import_module(module)
+            for plugin in entry_points(group=f"holoeval.{self._kind}s"):
+                try:
+                    plugin.load()
+                except Exception as error:
+                    raise InputError(
+                        f"The {self._kind} plugin '{plugin.name}' did not load ({error}): "
+                        "repair or uninstall its package."
+                    ) from error
+            self._loaded = True
+        return self._entries

@@ -1,0 +1,1 @@
+"""Get each distinct request answered once: scheduling, retries, budget and the store."""

@@ -1,0 +1,1 @@
+"""Intervals, paired tests and ranks. Arrays in, typed results out; nothing here knows of models."""
