@@ -66,7 +66,7 @@ class RemoteModel(Model):
         """The most output tokens that an attempt made now could be billed for."""
         return request.max_tokens
 
-    async def close(self) -> None:  # noqa: B027 - optional hook
+    async def close(self) -> None:
         """Release connections."""
 
 
@@ -79,7 +79,7 @@ class BatchModel(Model):
     def answer_all(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
         """Yield each request's position and result, as soon as it is known."""
 
-    def release(self) -> None:  # noqa: B027 - optional hook
+    def release(self) -> None:
         """Free the weights. The next batch loads them again."""
 
 

@@ -101,7 +101,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     reasoning: str = ""
     finish: Finish = "stop"
     tokens: tuple[Token, ...] = ()
-    """Empty if the model gives no log-probabilities. Reasoning tokens, if the server lists them, come first."""
+    """Empty if the model gives no log-probabilities. Any reasoning tokens come first."""
     likelihoods: tuple[Likelihood, ...] = ()
     """One for each of the request's continuations."""
     probability: float | None = None

@@ -116,7 +116,7 @@ class Database:
         if version > FORMAT_VERSION:
             self.close()
             raise InputError(
-                f"{self.folder / FILE_NAME} is in results format {version}, newer than this holoeval's format "
+                f"{self.folder / FILE_NAME} is in results format {version}, newer than this holoeval's "
                 f"{FORMAT_VERSION}: upgrade holoeval, or use another folder."
             )
         if version < 1 and tables:
@@ -169,7 +169,7 @@ def _explain(error: sqlite3.DatabaseError, path: Path) -> HoloevalError | None:
     match _primary_code(error):
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
             return IncompleteError(
-                f"Cannot write to {path} ({error}): free some disk space, then run the same command to resume."
+                f"Cannot write to {path} ({error}): free disk space, then run the same command to resume."
             )
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
             return IncompleteError(
