@@ -1,0 +1,51 @@
+"""One value for each item. Trials are averaged first, so that an interval never counts an item twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from holoeval.stats.estimate import Estimate
+from holoeval.stats.intervals import proportion
+from holoeval.stats.samples import Codes, Floats, cluster_sums
+
+Observation = tuple[str, int, float]
+"""An item's id, a trial and a value."""
+
+Key = TypeVar("Key", str, int)
+
+
+@dataclass(frozen=True)
+class ItemMeans:
+    """Items in the order of their ids. False if there are none."""
+
+    ids: list[str]
+    values: Floats
+    clusters: Codes | None
+    trials: list[float]
+    """Each trial's own mean."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def proportion(self) -> Estimate:
+        return proportion(self.values, self.clusters)
+
+    @property
+    def trial_details(self) -> dict[str, Any]:
+        """The spread between trials, for a cell's `details`."""
+        return {"trials": self.trials} if len(self.trials) > 1 else {}
+
+
+def numbered(keys: Sequence[Key]) -> tuple[list[Key], Codes]:
+    """The distinct keys in order, and each key's place among them."""
+    distinct = sorted(set(keys))
+    places = {key: place for place, key in enumerate(distinct)}
+    return distinct, np.array([places[key] for key in keys], dtype=np.intp)
+
+
+def average_by(keys: Sequence[Key], values: Floats) -> tuple[list[Key], Floats]:
+    """The distinct keys in order, and the mean of each one's values."""
+    distinct, codes = numbered(keys)
+    return distinct, cluster_sums(values, codes) / np.bincount(codes)

@@ -1,0 +1,111 @@
+"""95% intervals for means and differences. Items are independent unless they share a cluster label.
+
+No result depends on the order of the items. `docs/intervals.md` has the methods and their measured coverage.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from holoeval.records import InputError
+from holoeval.stats.estimate import Estimate
+from holoeval.stats.quantiles import LEVEL, normal_critical, student_critical
+from holoeval.stats.resampling import bootstrap
+from holoeval.stats.samples import (
+    Floats,
+    Sample,
+    cluster_codes,
+    cluster_sums,
+    exact_mean,
+    finite_values,
+    unit_values,
+)
+
+__all__ = ["bootstrap", "independent_difference", "mean", "paired_difference", "proportion", "wilson"]
+
+
+def wilson(rate: float, trials: float, *, level: float = LEVEL) -> tuple[float, float]:
+    """Wilson's score limits for a rate seen in a number of independent trials, which may be fractional."""
+    pull = normal_critical(level) ** 2 / trials
+    centre = (rate + pull / 2) / (1 + pull)
+    margin = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    return max(0.0, min(centre - margin, rate)), min(1.0, max(centre + margin, rate))
+
+
+def proportion(values: ArrayLike, clusters: ArrayLike | None = None, *, level: float = LEVEL) -> Estimate:
+    """The mean of per-item values from 0 to 1, with limits that keep their width at 0, at 1 and for one item.
+
+    For independent right-or-wrong values this is Wilson's interval. For partial credit or clusters it is
+    Wilson's at the number of independent right-or-wrong items that would be as precise.
+    """
+    sample = Sample.of(unit_values(values), clusters)
+    low, high = wilson(sample.mean, _effective_items(sample, level), level=level)
+    # However alike the values are, this share of items could be 0 or 1 and have been missed.
+    unseen = min(1 - (1 - level) ** (1 / sample.items), wilson(0, sample.items, level=level)[1])
+    low = min(low, sample.mean * (1 - unseen))
+    high = max(high, sample.mean + (1 - sample.mean) * unseen)
+    return Estimate(sample.mean, low, high, sample.items)
+
+
+def _effective_items(sample: Sample, level: float) -> float:
+    spread = sample.mean * (1 - sample.mean)
+    if spread == 0 or len(sample.means) == 1:
+        return sample.effective_units
+    # The variance if every unit were all right or all wrong, or more if the large units are the odd ones.
+    ceiling = max(spread / sample.effective_units, float(np.sum(sample.influence**2)))
+    if sample.variance >= ceiling:
+        return spread / ceiling
+    observed = sample.variance * (student_critical(sample.freedom, level) / normal_critical(level)) ** 2
+    # A few misses (or hits) say little about how they bunch, so lean towards the ceiling until there are more.
+    doubt = 1 / (1 + sample.items * min(sample.mean, 1 - sample.mean))
+    return spread / min(ceiling, (1 - doubt) * observed + doubt * ceiling)
+
+
+def mean(values: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
+    """The mean of unbounded values, with Student's limits. They are infinite for one item or one cluster."""
+    sample = Sample.of(finite_values(values), clusters)
+    margin = math.inf
+    if len(sample.means) > 1:
+        margin = student_critical(sample.freedom) * math.sqrt(sample.variance)
+    return Estimate(sample.mean, sample.mean - margin, sample.mean + margin, sample.items)
+
+
+def paired_difference(a: ArrayLike, b: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
+    """The mean of `a - b`, for two values from 0 to 1 on each item. Keeps its width if no pair differs.
+
+    Gains and losses each get a `proportion` interval, and the two are joined allowing for their correlation.
+    """
+    first, second = unit_values(a, "a"), unit_values(b, "b")
+    if len(first) != len(second):
+        raise InputError(f"a has {len(first)} values and b has {len(second)}: give both for every item.")
+    change = first - second
+    gains, losses = np.maximum(change, 0), np.maximum(-change, 0)
+    correlation = _correlation(gains, losses, clusters)
+    below, above = _margins(proportion(gains, clusters), proportion(losses, clusters), correlation)
+    value = exact_mean(change)
+    return Estimate(value, max(-1.0, value - below), min(1.0, value + above), len(change))
+
+
+def independent_difference(a: Estimate, b: Estimate) -> Estimate:
+    """`a - b` for estimates from different items (Newcombe's method, if both come from `proportion`)."""
+    below, above = _margins(a, b, 0.0)
+    value = a.value - b.value
+    return Estimate(value, value - below, value + above, a.n + b.n)
+
+
+def _margins(a: Estimate, b: Estimate, correlation: float) -> tuple[float, float]:
+    """How far `a - b` may lie below and above its value, from the variances that their limits imply."""
+
+    def joined(one: float, other: float) -> float:
+        return math.sqrt(max(0.0, one**2 + other**2 - 2 * correlation * one * other))
+
+    return joined(a.value - a.low, b.high - b.value), joined(a.high - a.value, b.value - b.low)
+
+
+def _correlation(a: Floats, b: Floats, clusters: ArrayLike | None) -> float:
+    """Of the two means. Never above 0, since a positive one from few clusters would cancel the width."""
+    codes = cluster_codes(clusters, len(a))
+    x, y = (cluster_sums(values - exact_mean(values), codes) for values in (a, b))
+    scale = math.sqrt(exact_mean(x * x) * exact_mean(y * y))
+    return min(0.0, exact_mean(x * y) / scale) if scale else 0.0
