@@ -1,0 +1,141 @@
+"""What every local model needs before it runs: a device, a number format, and load errors in plain words."""
+
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from importlib.util import find_spec
+
+from holoeval.records import HoloevalError, InputError, missing_extra
+
+_DTYPES = {
+    **dict.fromkeys(("float32", "fp32"), "float32"),
+    **dict.fromkeys(("bfloat16", "bf16"), "bfloat16"),
+    **dict.fromkeys(("float16", "fp16", "half"), "float16"),
+}
+
+
+def require_local_extra(purpose: str) -> None:
+    """Raise the usual error unless torch and transformers are installed. Imports neither."""
+    if not all(find_spec(package) for package in ("torch", "transformers")):
+        raise missing_extra(purpose, "local")
+
+
+def choose_device(asked: str | None) -> str:
+    """The device to run on: the one asked for, or else CUDA, MPS or the CPU, whichever is present first."""
+    device = (asked or "auto").strip().lower()
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise InputError(f"There is no device named '{asked}': set --device to cpu, cuda, cuda:N or mps.")
+    if device == "cpu":
+        return device
+    present = _accelerators()
+    if device == "auto":
+        return present[0] if present else "cpu"
+    if device not in present:
+        raise InputError(
+            f"torch finds no device '{device}' on this machine: "
+            f"set --device to {' or '.join([*present, 'cpu'])}."
+        )
+    return device
+
+
+def _accelerators() -> list[str]:
+    if version("torch").endswith("+cpu") and sys.platform != "darwin":
+        return []  # known without the seconds that importing torch takes
+    import torch
+
+    if torch.cuda.is_available():
+        return ["cuda", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    return ["mps"] if torch.backends.mps.is_available() else []
+
+
+def choose_dtype(asked: str | None, device: str) -> str:
+    """The name of a torch dtype: the one asked for, or bfloat16 on a GPU that has it, or float32."""
+    name = (asked or "auto").strip().lower()
+    if name in _DTYPES:
+        return _DTYPES[name]
+    if name != "auto":
+        raise InputError(f"There is no dtype named '{asked}': set --dtype to float32, bfloat16 or float16.")
+    if device.startswith("cuda"):
+        import torch
+
+        if torch.cuda.get_device_capability(device)[0] >= 8:
+            return "bfloat16"
+    return "float32"
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Only CUDA has an error class for it, so the CPU's and MPS's are known by their words."""
+    return isinstance(error, MemoryError) or (
+        isinstance(error, RuntimeError)
+        and re.search("out of memory|can't allocate memory|not enough memory", str(error)) is not None
+    )
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back transformers' warnings and progress bars. A real download still shows its progress."""
+    from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    shows_downloads = not are_progress_bars_disabled()
+    with warnings.catch_warnings(action="ignore"):
+        logging.set_verbosity(logging.CRITICAL)
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        if shows_downloads:
+            enable_progress_bars()
+        try:
+            yield
+        finally:
+            logging.set_verbosity(verbosity)
+            if had_bars and shows_downloads:
+                logging.enable_progress_bar()  # type: ignore[no-untyped-call]
+
+
+@contextmanager
+def explaining_load_errors(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong while fetching or loading the model `name` into one `InputError`."""
+    try:
+        yield
+    except HoloevalError:
+        raise
+    except Exception as error:
+        raise InputError(_explain(name, error)) from error
+
+
+def _explain(name: str, error: BaseException) -> str:
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
+    statuses = {getattr(getattr(cause, "response", None), "status_code", None) for cause in causes}
+    if "GatedRepoError" in kinds:
+        return (
+            f"The model '{name}' is gated: accept its terms at https://huggingface.co/{name}, "
+            "then set HF_TOKEN or run 'hf auth login'."
+        )
+    if kinds & {"RepositoryNotFoundError", "HFValidationError"} or statuses & {401, 403}:
+        return (
+            f"'{name}' is neither a folder nor a model that the Hugging Face Hub lets you download: "
+            "check the spelling (owner/name), and set HF_TOKEN if it is private."
+        )
+    if kinds & {"LocalEntryNotFoundError", "OfflineModeIsEnabled", "TransportError"}:
+        return (
+            f"The model '{name}' is not in the cache and the Hugging Face Hub cannot be reached: "
+            "go online (with HF_HUB_OFFLINE unset), or name a folder that holds the model."
+        )
+    if is_out_of_memory(error):
+        return f"The model '{name}' does not fit in memory: try --dtype bfloat16, or another --device."
+    if "trust_remote_code" in str(error):
+        return (
+            f"The model '{name}' needs code of its own, which holoeval never runs: "
+            "serve it with vLLM or a similar server, and name that instead."
+        )
+    detail = re.split(r"\.\s|\n", str(error).strip())[0].rstrip(".") or type(error).__name__
+    return (
+        f"The model '{name}' did not load ({detail}): "
+        "check that its files are complete and that this version of transformers supports it."
+    )
