@@ -1,0 +1,73 @@
+"""Seconds per request with the waiting that our own load caused taken out.
+
+Contention only adds time. So requests that went alone give the lower limit, busier ones can give an upper
+limit, and the value comes from the largest set of them that ran no slower than the quieter ones.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from holoeval.metrics.efficiency.latency_line import Fit, Line, Timings, Trend, fit
+from holoeval.stats.samples import Floats
+
+_FEWEST_WITHOUT_LONE = 5
+_MAD_TO_DEVIATION = 1.4826
+
+
+@dataclass(frozen=True)
+class Denoised:
+    fit: Fit
+    requests: int
+    """How many the value rests on."""
+    note: str
+
+
+def denoise(run: Timings, target: Floats) -> Denoised:
+    """The uncontended time of a request with the token counts `target`."""
+    order = np.lexsort((run.seconds, *run.tokens.T, run.in_flight))
+    # A clock too coarse for a fast callable reads 0, which has no logarithm.
+    run = Timings(run.seconds[order].clip(min=1e-9), run.tokens[order], run.in_flight[order])
+    trend = Trend.of(run)
+    lone = run.where(run.in_flight <= 1)
+    if not len(lone):
+        return _without_lone_requests(run, trend, target)
+    alone = fit(lone, trend, target)
+    best, used, ceiling = alone, len(lone), alone.high
+    for doubling in np.unique(np.ceil(np.log2(run.in_flight[len(lone) :]))):
+        sample = run.where(run.in_flight <= 2**doubling)
+        busier = fit(sample, trend, target)
+        if busier.value > ceiling:
+            break
+        best, used, ceiling = busier, len(sample), min(ceiling, busier.high)
+    note = f"Fitted to {_requests(len(lone))} sent alone"
+    if used > len(lone):
+        note += f" and {used - len(lone):,} sent together that ran no slower"
+    if len(lone) < 3:
+        note += ", too few to tell a cold start or the noise from the server's speed"
+    return Denoised(replace(best, low=min(alone.low, best.low)), used, note + ".")
+
+
+def _without_lone_requests(run: Timings, trend: Trend, target: Floats) -> Denoised:
+    quiet = run.where(run.in_flight <= run.in_flight[:_FEWEST_WITHOUT_LONE].max())
+    loaded = fit(quiet, trend, target)
+    slowness = np.log(quiet.seconds / loaded.line.at(quiet.tokens))
+    middle = np.median(slowness)
+    noise = _MAD_TO_DEVIATION * np.median(np.abs(slowness - middle))
+    # Requests far faster than noise allows are those that found the queue empty.
+    queued = slowness.min() < middle - noise * math.sqrt(2 * math.log(len(quiet)))
+    scale = min(1.0, math.exp(slowness.min())) if queued else 1.0
+    # At worst the server took one request at a time, and each waited for all the others.
+    floor = loaded.low * min(scale, float(np.mean(1 / quiet.in_flight)))
+    line = Line(loaded.line.intercept * scale, loaded.line.slopes * scale)
+    basis = "the fastest requests" if queued else "the least crowded requests, and may include queueing"
+    return Denoised(
+        Fit(line, loaded.value * scale, floor, loaded.high),
+        len(quiet),
+        f"No request was sent alone, so this rests on {basis}: measure it with --fresh --concurrency 1.",
+    )
+
+
+def _requests(count: int) -> str:
+    return "1 request" if count == 1 else f"{count:,} requests"
