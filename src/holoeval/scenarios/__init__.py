@@ -1,1 +1,1 @@
-"""."""
+"""Items, from a user's file."""

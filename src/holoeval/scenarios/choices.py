@@ -1,0 +1,115 @@
+"""The options of a multiple-choice row, and which of them its answer names."""
+
+import re
+from collections.abc import Callable, Sequence
+from string import ascii_uppercase
+from typing import Literal, NamedTuple
+
+from holoeval.scenarios.cell_values import as_list, as_text
+from holoeval.scenarios.columns import Columns
+from holoeval.tables import Row, Table
+
+AnswerForm = Literal["letter", "text", "from-0", "from-1"]
+
+_LETTER = re.compile(r"\(?([A-Za-z])[.):]?")
+_LETTERED_TEXT = re.compile(r"\(?([A-Za-z])[.):]\s+(.+)", re.DOTALL)
+
+
+class Question(NamedTuple):
+    row: Row
+    options: tuple[str, ...]
+    answers: tuple[str, ...]
+
+
+def read_options(table: Table, row: Row, columns: Columns) -> tuple[str, ...]:
+    if columns.lettered:
+        options = [as_text(row.values.get(column, "")) for column in columns.lettered]
+    else:
+        value = row.values.get(columns.roles["options"], "")
+        options = as_list(value, numbers=True) or _separated(as_text(value))
+    while options and not options[-1]:
+        options.pop()
+    if len(options) < 2:
+        example = '["red", "green"] or red|green'
+        raise table.error(row, f"it has fewer than two options; list them as {example}, or in columns A, B.")
+    if "" in options:
+        raise table.error(row, f"option {options.index('') + 1} is blank; fill it in or close the gap.")
+    return _without_letters(options)
+
+
+def _separated(text: str) -> list[str]:
+    separator = next((mark for mark in "\n|;" if mark in text), "\n")
+    return [part.strip() for part in text.split(separator)]
+
+
+def _without_letters(options: list[str]) -> tuple[str, ...]:
+    """Options that bring their own "A. ", "B. " would be lettered twice."""
+    matches = [_LETTERED_TEXT.fullmatch(option) for option in options]
+    texts = [
+        m[2] for m, letter in zip(matches, ascii_uppercase, strict=False) if m and m[1].upper() == letter
+    ]
+    return tuple(texts if len(texts) == len(options) else options)
+
+
+def _by_letter(answer: str, options: Sequence[str]) -> str | None:
+    match = _LETTER.fullmatch(answer) or _LETTERED_TEXT.fullmatch(answer)
+    option = _at(ascii_uppercase.index(match[1].upper()), options) if match else None
+    return None if match and match.lastindex == 2 and match[2] != option else option
+
+
+def _by_text(answer: str, options: Sequence[str]) -> str | None:
+    if answer in options:
+        return answer
+    alike = {option for option in options if option.casefold() == answer.casefold()}
+    return alike.pop() if len(alike) == 1 else None
+
+
+def _by_number(first: int) -> Callable[[str, Sequence[str]], str | None]:
+    return lambda answer, options: (
+        _at(int(answer) - first, options) if re.fullmatch("[0-9]{1,4}", answer) else None
+    )
+
+
+def _at(position: int, options: Sequence[str]) -> str | None:
+    return options[position] if 0 <= position < len(options) else None
+
+
+_READERS = {"letter": _by_letter, "text": _by_text, "from-0": _by_number(0), "from-1": _by_number(1)}
+
+
+def correct_options(
+    table: Table, questions: Sequence[Question], form: AnswerForm | None
+) -> tuple[list[tuple[str, ...]], str]:
+    """The text of each question's correct options, and the form that the answers were read in.
+
+    The form is settled for the file as a whole: "B" can be a letter in one row and an option's text in
+    another, and only the other rows can tell.
+    """
+    for rivals in [(form,)] if form else [("letter", "text"), ("from-0", "from-1")]:
+        fitting = [name for name in rivals if all(_reads(name, question) for question in questions)]
+        if fitting:
+            return [_read(table, question, fitting) for question in questions], fitting[0]
+    mixed = [form] if form else ["letter", "text"]
+    return [_read(table, question, mixed) for question in questions], "letter or text"
+
+
+def _reads(form: str, question: Question) -> bool:
+    return all(_READERS[form](answer, question.options) is not None for answer in question.answers)
+
+
+def _read(table: Table, question: Question, forms: Sequence[str]) -> tuple[str, ...]:
+    correct = []
+    for answer in question.answers:
+        named = {_READERS[form](answer, question.options) for form in forms}
+        options = [option for option in named if option is not None]
+        if not options:
+            raise table.error(
+                question.row,
+                f"the answer '{answer}' is not one of its {len(question.options)} options; "
+                "give an option's letter or its exact text.",
+            )
+        if len(options) > 1:
+            flags = " or ".join(f"--answer-as {form}" for form in forms)
+            raise table.error(question.row, f"the answer '{answer}' could name two options; pass {flags}.")
+        correct.append(options[0])
+    return tuple(correct)

@@ -1,0 +1,116 @@
+"""Which column of a user's file plays which role."""
+
+from collections.abc import Mapping, Sequence
+from string import ascii_lowercase, ascii_uppercase
+from typing import NamedTuple
+
+from holoeval.records import InputError
+from holoeval.tables import Table, column_key
+
+ROLE_NAMES = {
+    "input": ("input", "question", "prompt", "instruction", "text"),
+    "answer": ("answer", "answers", "target", "label", "reference", "expected"),
+    "options": ("choices", "options"),
+    "id": ("id",),
+    "split": ("split",),
+    "group": ("group",),
+    "cluster": ("cluster",),
+    "context": ("context",),
+    "perturbation": ("perturbation",),
+}
+NO_COLUMN = "none"
+
+
+class Columns(NamedTuple):
+    roles: dict[str, str]
+    """The column of each role that has one."""
+    lettered: tuple[str, ...]
+    """The columns A, B, ... that hold one option each."""
+    others: tuple[str, ...]
+
+    def describe(self) -> str:
+        taken = [f"{role} from '{column}'" for role, column in self.roles.items()]
+        if self.lettered:
+            taken.append(f"options from '{self.lettered[0]}' to '{self.lettered[-1]}'")
+        unused = f"; not used: {_listed(self.others)}" if self.others else ""
+        return ", ".join(taken) + unused
+
+
+def looks_like_header(cells: Sequence[str], named: Mapping[str, str]) -> bool:
+    keys = {column_key(cell) for cell in cells}
+    if "input" in named:
+        return column_key(named["input"]) in keys
+    return not keys.isdisjoint(ROLE_NAMES["input"])
+
+
+def find_columns(table: Table, named: Mapping[str, str]) -> Columns:
+    """`named` holds the user's own choices, by role; the other roles are found by their usual names."""
+    if not table.has_header:
+        return _headerless_choices(table, named)
+    roles = {role: _named_column(table, role, name) for role, name in named.items() if name != NO_COLUMN}
+    free = [column for column in table.columns if column not in roles.values()]
+    for role, names in ROLE_NAMES.items():
+        found = [] if role in named else [column for column in free if column_key(column) in names]
+        if len(found) > 1:
+            raise InputError(
+                f"{table.path} has {len(found)} columns that could be the {role} ({_listed(found)}): "
+                f"say which with --{role}, such as --{role} {_quoted(found[0])}."
+            )
+        if found:
+            roles[role] = found[0]
+    if "input" not in roles:
+        raise _no_input(table, f"its columns are {_listed(table.columns)}", named)
+    free = [column for column in free if column not in roles.values()]
+    lettered = () if "options" in roles or "options" in named else _lettered_columns(free)
+    in_order = {role: roles[role] for role in ROLE_NAMES if role in roles}
+    return Columns(in_order, lettered, tuple(column for column in free if column not in lettered))
+
+
+def _named_column(table: Table, role: str, name: str) -> str:
+    if name in table.columns:
+        return name
+    for column in table.columns:
+        if column_key(column) == column_key(name):
+            return column
+    raise InputError(f"{table.path} has no column '{name}': give --{role} one of {_listed(table.columns)}.")
+
+
+def _lettered_columns(columns: Sequence[str]) -> tuple[str, ...]:
+    by_key = {column_key(column): column for column in columns}
+    for prefix in ("", "option_", "choice_", "option", "choice"):
+        found = []
+        for letter in ascii_lowercase:
+            if prefix + letter not in by_key:
+                break
+            found.append(by_key[prefix + letter])
+        if len(found) > 1:
+            return tuple(found)
+    return ()
+
+
+def _headerless_choices(table: Table, named: Mapping[str, str]) -> Columns:
+    """MMLU's layout is the one that needs no header: a question, its options, and the answer's letter."""
+    question, options, answer = table.columns[0], table.columns[1:-1], table.columns[-1]
+    letters = set(ascii_uppercase[: len(options)])
+    if not named and len(options) > 1 and all(row.values.get(answer) in letters for row in table.rows):
+        return Columns({"input": question, "answer": answer}, options, ())
+    first_row = [str(cell).strip() for cell in table.rows[0].values.values()]
+    raise _no_input(table, f"its first row is {_listed(first_row)}", named)
+
+
+def _no_input(table: Table, found: str, named: Mapping[str, str]) -> InputError:
+    if "input" in named:
+        return InputError(f"{table.path} has no column '{named['input']}' ({found}): correct --input.")
+    return InputError(
+        f"{table.path} has no column named {', '.join(ROLE_NAMES['input'][:-1])} or text ({found}): "
+        "name the one that holds the questions with --input."
+    )
+
+
+def _listed(names: Sequence[str], most: int = 12) -> str:
+    shown = [f"'{name if len(name) <= 40 else name[:37] + '...'}'" for name in names[:most]]
+    return ", ".join(shown) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"' if " " in name else name

@@ -1,0 +1,152 @@
+"""The rows of one file to items."""
+
+import hashlib
+import logging
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from holoeval.records import InputError, Item
+from holoeval.scenarios.cell_values import as_list, as_text
+from holoeval.scenarios.choices import AnswerForm, Question, correct_options, read_options
+from holoeval.scenarios.columns import Columns, find_columns, looks_like_header
+from holoeval.tables import Row, Table, column_key, read_table
+
+logger = logging.getLogger(__name__)
+
+_TRAINING_SPLITS = {"train", "training"}
+_UNPERTURBED = {"", "original", "none"}
+_WORKED_SOLUTION = re.compile(r"\n#### *(\S+)$")
+
+
+class FileItems(NamedTuple):
+    evaluated: list[Item]
+    train: list[Item]
+    copies: list[Item]
+    columns: Columns
+
+
+def read_items(path: Path, named: Mapping[str, str], answer_form: AnswerForm | None) -> FileItems:
+    table = read_table(path, lambda cells: looks_like_header(cells, named))
+    if not table.rows:
+        raise InputError(f"{path} has no rows of data: add at least one.")
+    columns = find_columns(table, named)
+    if any(column_key(column) == "image" for column in columns.others):
+        raise InputError(
+            f"{path} has an image column, which is not supported: rename it to ask the text alone."
+        )
+    logger.info("%s: %s.", path, columns.describe())
+    items = [_item(table, row, columns) for row in table.rows]
+    items = _with_options(table, items, columns, answer_form)
+    _warn_of_blank_answers(table, items, columns)
+    found = FileItems([], [], [], columns)
+    first_rows: dict[tuple[bool, str], int] = {}
+    for row, item in zip(table.rows, _identified(table, items), strict=True):
+        training = _cell(row, columns, "split").casefold() in _TRAINING_SPLITS
+        if item.perturbation is None:
+            if (first := first_rows.setdefault((training, item.id), row.number)) != row.number:
+                raise table.error(
+                    row,
+                    f"the id '{item.id}' is already that of {table.row_word} {first}; "
+                    "make the ids unique, or pass --id none to ignore them.",
+                )
+            (found.train if training else found.evaluated).append(item)
+        elif not training:
+            found.copies.append(item)
+    _check_copies(table, items, {item_id for _, item_id in first_rows})
+    return found
+
+
+def _cell(row: Row, columns: Columns, role: str) -> str:
+    return as_text(row.values.get(columns.roles[role], "")) if role in columns.roles else ""
+
+
+def _item(table: Table, row: Row, columns: Columns) -> Item:
+    column = columns.roles["input"]
+    text = row.values.get(column, "")
+    if not isinstance(text, str):
+        raise table.error(row, f"'{column}' holds a list or an object; give the question as plain text.")
+    if not text.strip():
+        raise table.error(row, f"'{column}' is blank; fill it in or delete the row.")
+    perturbation = _cell(row, columns, "perturbation")
+    return Item(
+        id=_cell(row, columns, "id"),
+        input=text.strip(),
+        answers=_answers(row, columns),
+        context=_cell(row, columns, "context"),
+        group=_cell(row, columns, "group") or None,
+        cluster=_cell(row, columns, "cluster") or None,
+        perturbation=None if perturbation.casefold() in _UNPERTURBED else perturbation,
+        fields={column_key(column): as_text(row.values.get(column, "")) for column in columns.others},
+    )
+
+
+def _answers(row: Row, columns: Columns) -> tuple[str, ...]:
+    if (column := columns.roles.get("answer")) is None:
+        return ()
+    value = row.values.get(column, "")
+    listed = as_list(value, numbers=column.casefold() == "answers")
+    answers = [as_text(value)] if listed is None else listed
+    # GSM8K and its like end a worked solution with "#### 18": the number is the answer.
+    finals = (match[1] if (match := _WORKED_SOLUTION.search(answer)) else answer for answer in answers)
+    return tuple(dict.fromkeys(answer for answer in finals if answer))
+
+
+def _with_options(table: Table, items: list[Item], columns: Columns, form: AnswerForm | None) -> list[Item]:
+    if not columns.lettered and "options" not in columns.roles:
+        return items
+    questions = [
+        Question(row, read_options(table, row, columns), item.answers)
+        for row, item in zip(table.rows, items, strict=True)
+    ]
+    correct, form_read = correct_options(table, questions, form)
+    if form_read.startswith("from-"):
+        logger.info("%s: the answers are the options' positions, counted %s.", table.path, form_read)
+    return [
+        replace(item, options=question.options, answers=answers)
+        for item, question, answers in zip(items, questions, correct, strict=True)
+    ]
+
+
+def _warn_of_blank_answers(table: Table, items: Sequence[Item], columns: Columns) -> None:
+    blank = [
+        row.number
+        for row, item in zip(table.rows, items, strict=True)
+        if not item.answers and item.perturbation is None
+    ]
+    if blank and "answer" in columns.roles:
+        logger.warning(
+            "%s: '%s' is blank in %d of %d rows, first in %s %d. They are asked, but not scored for accuracy.",
+            *(table.path, columns.roles["answer"], len(blank), len(items), table.row_word, blank[0]),
+        )
+
+
+def _identified(table: Table, items: Sequence[Item]) -> list[Item]:
+    """Where there is no id, the content gives one, so that adding or moving a row changes no other item."""
+    seen: Counter[str] = Counter()
+    identified = []
+    for row, item in zip(table.rows, items, strict=True):
+        if item.id:
+            identified.append(item)
+            continue
+        if item.perturbation is not None:
+            raise table.error(row, "this perturbed copy has no id; give it the id of its original.")
+        content = "\0".join((item.context, item.input, *item.options))
+        digest = hashlib.blake2b(content.encode(), digest_size=5).hexdigest()
+        seen[digest] += 1
+        identified.append(replace(item, id=digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"))
+    return identified
+
+
+def _check_copies(table: Table, items: Sequence[Item], original_ids: set[str]) -> None:
+    for row, item in zip(table.rows, items, strict=True):
+        if item.perturbation is not None and item.id not in original_ids:
+            raise table.error(
+                row,
+                f"this '{item.perturbation}' copy has no original; "
+                f"add a row with the id '{item.id}' and a blank perturbation.",
+            )

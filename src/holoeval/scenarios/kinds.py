@@ -1,0 +1,53 @@
+"""What kind of task a file's answers make."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+
+from holoeval.records import Item, Kind
+
+_MOST_LABELS = 20
+_MOST_LABELS_IF_WELL_REPEATED = 100
+_MOST_NUMERIC_LABELS = 5
+_LONGEST_LABEL = 60
+_SHORT_ANSWER_WORDS = 8
+_SHORT_ANSWER_CHARACTERS = 80  # for scripts that put no spaces between words
+_NUMBER = re.compile(r"[-+$€£]?[\d.,/]+%?")
+
+
+def infer_kind(items: Sequence[Item]) -> Kind:
+    answered = [item for item in items if item.answers]
+    if any(item.options for item in items):
+        return "choice"
+    if not answered:
+        return "open"
+    if _is_classification(answered):
+        return "classification"
+    shortest = [min(item.answers, key=len) for item in answered]
+    words = median(len(answer.split()) for answer in shortest)
+    short = words <= _SHORT_ANSWER_WORDS and median(map(len, shortest)) <= _SHORT_ANSWER_CHARACTERS
+    return "short" if short else "long"
+
+
+def label_spellings(items: Sequence[Item]) -> dict[str, str]:
+    """Each answer's label: the commonest spelling among those that differ only in case."""
+    counts = Counter(answer for item in items for answer in item.answers)
+    commonest: dict[str, str] = {}
+    for answer in sorted(counts, key=lambda answer: (-counts[answer], answer)):
+        commonest.setdefault(answer.casefold(), answer)
+    return {answer: commonest[answer.casefold()] for answer in counts}
+
+
+def _is_classification(items: Sequence[Item]) -> bool:
+    if any(len(item.answers) > 1 or len(item.answers[0]) > _LONGEST_LABEL for item in items):
+        return False
+    counts = Counter(item.answers[0].casefold() for item in items)
+    if all(_NUMBER.fullmatch(label) for label in counts):
+        # Sums repeat their results too, and showing the model every result would give them away.
+        most = _MOST_NUMERIC_LABELS
+    else:
+        most = _MOST_LABELS_IF_WELL_REPEATED if len(items) >= 10 * len(counts) else _MOST_LABELS
+    # The share of labels seen once estimates how often a new row would bring a new label.
+    seen_once = sum(count == 1 for count in counts.values())
+    return 2 <= len(counts) <= most and len(items) >= 2 * len(counts) and seen_once <= max(1, len(items) / 10)

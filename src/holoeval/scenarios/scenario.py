@@ -1,0 +1,29 @@
+"""A set of items and the task that they share."""
+
+import hashlib
+
+import msgspec
+from msgspec import Struct
+
+from holoeval.records import Item, Task
+
+
+class Scenario(Struct, frozen=True, kw_only=True):
+    name: str
+    task: Task
+    items: tuple[Item, ...]
+    """The originals that may be evaluated."""
+    train: tuple[Item, ...] = ()
+    """The pool of in-context examples."""
+    copies: tuple[Item, ...] = ()
+    """Perturbed copies that came with the data."""
+    column_roles: dict[str, str] = {}
+    """The role of each column that has one, so that a template can use either name."""
+
+    def digest(self) -> str:
+        """Changes with anything that is asked or scored, but not with the order of rows or a file's format."""
+        digest = hashlib.sha256(msgspec.json.encode((self.task.kind, self.task.labels)))
+        for items in (self.items, self.train, self.copies):
+            rows = (msgspec.structs.replace(item, fields={}) if item.fields else item for item in items)
+            digest.update(b"\n".join(sorted(map(msgspec.json.encode, rows))) + b"\0")
+        return digest.hexdigest()[:16]

@@ -1,0 +1,144 @@
+"""A user's own file as a scenario."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from holoeval.records import InputError, Item, Kind, Task
+from holoeval.scenarios.choices import AnswerForm
+from holoeval.scenarios.file_items import read_items
+from holoeval.scenarios.kinds import infer_kind, label_spellings
+from holoeval.scenarios.scenario import Scenario
+from holoeval.tables import column_key, file_stem
+
+logger = logging.getLogger(__name__)
+
+CONTRAST = "contrast"
+# With fewer, the passages are the fixed setting of the task rather than a sample of passages.
+_FEWEST_PASSAGES_TO_CLUSTER = 5
+
+
+def read_scenario(
+    path: Path,
+    *,
+    columns: Mapping[str, str] | None = None,
+    train: Path | None = None,
+    kind: Kind | None = None,
+    answer_form: AnswerForm | None = None,
+) -> Scenario:
+    """The task comes back with no metric, which is the evaluation's to choose."""
+    named = columns or {}
+    items, pool, copies, found = read_items(path, named, answer_form)
+    if not items:
+        raise InputError(
+            f"Every row of {path} is in the train split: mark some as test, or pass --split none."
+        )
+    if train is not None:
+        asked = {
+            role: name for role, name in named.items() if role in ("input", "answer", "options", "context")
+        }
+        training = read_items(train, asked, answer_form)
+        pool = training.train or training.evaluated
+        _check_pool(train, pool, items)
+    pool = sorted((item for item in pool if item.answers), key=lambda item: item.id)
+    task_kind = _checked_kind(path, kind, items + pool)
+    if task_kind == "open":
+        items, pool = [replace(item, answers=()) for item in items], []
+        copies = [replace(copy, answers=()) for copy in copies]
+    labels: tuple[str, ...] = ()
+    if task_kind == "classification":
+        spelling = label_spellings(items + pool + copies)
+        labels = tuple(sorted(set(spelling.values()), key=str.casefold))
+        items, pool, copies = (_respelled(part, spelling) for part in (items, pool, copies))
+    items = _clustered(path, items)
+    return Scenario(
+        name=file_stem(path),
+        task=Task(task_kind, None, labels),
+        items=tuple(items),
+        train=tuple(pool),
+        copies=tuple(_completed(copies, {item.id: item for item in items})),
+        column_roles={column_key(column): role for role, column in found.roles.items()},
+    )
+
+
+def _check_pool(train: Path, pool: Sequence[Item], items: Sequence[Item]) -> None:
+    if not any(example.answers for example in pool):
+        raise InputError(f"{train} has no answers to show as examples: add an answer column to it.")
+    if bool(pool[0].options) != bool(items[0].options):
+        raise InputError(
+            f"Only one of {train} and the evaluated file has options: give both the same columns."
+        )
+
+
+def _checked_kind(path: Path, asked: Kind | None, items: Sequence[Item]) -> Kind:
+    inferred = infer_kind(items)
+    if asked is None or asked == inferred:
+        return inferred
+    if "choice" in (asked, inferred):
+        fix = (
+            "name their column with --options" if asked == "choice" else "pass --options none to ignore them"
+        )
+        raise InputError(f"A task is 'choice' exactly when its rows have options: for {path}, {fix}.")
+    if inferred == "open":
+        raise InputError(
+            f"{path} has no answers, which a '{asked}' task needs: name their column with --answer."
+        )
+    return asked
+
+
+def _respelled(items: Sequence[Item], spelling: Mapping[str, str]) -> list[Item]:
+    return [replace(item, answers=tuple(spelling[answer] for answer in item.answers)) for item in items]
+
+
+def _clustered(path: Path, items: list[Item]) -> list[Item]:
+    """Without a cluster column, items are tied together by a shared passage or by being the same question."""
+    if any(item.cluster for item in items):
+        return items
+    by_passage = len({item.context for item in items if item.context}) >= _FEWEST_PASSAGES_TO_CLUSTER
+    keys = [
+        item.context if by_passage and item.context else (item.context, item.input, item.options)
+        for item in items
+    ]
+    sizes = Counter(keys)
+    if len(sizes) == len(items):
+        return items
+    names: dict[object, str] = {}
+    for key, item in zip(keys, items, strict=True):
+        names[key] = min(names.get(key, item.id), item.id)
+    logger.info(
+        "%s: rows that share a passage or repeat a question count together in intervals (%d rows, %d clusters).",
+        *(path, len(items), len(sizes)),
+    )
+    return [replace(item, cluster=names[key]) for key, item in zip(keys, items, strict=True)]
+
+
+def _completed(copies: Sequence[Item], originals: Mapping[str, Item]) -> list[Item]:
+    """A copy takes what it leaves blank from its original."""
+    completed = []
+    for copy in copies:
+        if (original := originals.get(copy.id)) is None:
+            continue
+        answers = copy.answers or _same_answers(original, copy)
+        name = copy.perturbation or ""
+        completed.append(
+            replace(
+                original,
+                input=copy.input,
+                context=copy.context or original.context,
+                options=copy.options,
+                answers=answers,
+                perturbation=CONTRAST if name.casefold() in (CONTRAST, "contrast_sets") else name,
+            )
+        )
+    return completed
+
+
+def _same_answers(original: Item, copy: Item) -> tuple[str, ...]:
+    if not copy.options or set(original.answers) <= set(copy.options):
+        return original.answers
+    raise InputError(
+        f"The '{copy.perturbation}' copy of '{copy.id}' has other options than its original: give it an answer."
+    )

@@ -1,0 +1,87 @@
+"""A file's bytes to text."""
+
+import codecs
+import gzip
+import logging
+import re
+import zlib
+from pathlib import Path
+
+from holoeval.records import InputError
+
+logger = logging.getLogger(__name__)
+
+MAX_BYTES = 2**30
+
+# UTF-32 comes first because its little-endian mark starts with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+def read_text(path: Path) -> str:
+    """The file's text, unpacked if it is gzipped, with every line ending as a line feed."""
+    return _decode(path, _read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            packed = file.peek(2)[:2] == b"\x1f\x8b"
+            source = gzip.GzipFile(fileobj=file) if packed else file
+            blocks: list[bytes] = []
+            while block := source.read(2**20):
+                blocks.append(block)
+                if len(blocks) * 2**20 > MAX_BYTES:
+                    raise InputError(f"{path} holds more than 1 GiB of text: split it into smaller files.")
+            return b"".join(blocks)
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}: check its name and folder.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder: name a file in it.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path} is a damaged gzip file: copy or compress it again.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}): check its permissions.") from None
+
+
+def _decode(path: Path, data: bytes) -> str:
+    declared = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
+    if declared is None and b"\0" in data[:4096]:
+        declared = _unmarked_utf16(path, data[:4096])
+    try:
+        return data.decode(declared or "utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        text = None if declared else _as_windows_1252(data)
+        if text is None:
+            raise InputError(
+                f"{path}, line {line}: this is not valid {error.encoding.upper()} text; "
+                "save the file as UTF-8 (in Excel, 'CSV UTF-8')."
+            ) from None
+        logger.warning("%s is not UTF-8, so it was read as Windows-1252: check its accented letters.", path)
+        return text
+
+
+def _unmarked_utf16(path: Path, start: bytes) -> str:
+    even, odd = start[0::2].count(0), start[1::2].count(0)
+    if max(even, odd) < len(start) / 8 or min(even, odd) > len(start) / 50:
+        raise InputError(f"{path} is not a text file: save it as UTF-8 CSV or JSON Lines.")
+    return "utf-16-le" if odd > even else "utf-16-be"
+
+
+def _as_windows_1252(data: bytes) -> str | None:
+    """None unless the bytes look like Western text: nearly any bytes would decode, to nonsense."""
+    damaged_utf8 = len(re.findall(r"[^\x00-\x7f]", data.decode("utf-8", "ignore")))
+    high_runs = re.findall(rb"[\x80-\xff]+", data)
+    another_alphabet = sum(len(run) >= 4 for run in high_runs) > len(high_runs) / 10
+    if another_alphabet or damaged_utf8 > len(high_runs) / 2:
+        return None
+    try:
+        return data.decode("cp1252")
+    except UnicodeDecodeError:
+        return None

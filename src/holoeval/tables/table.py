@@ -1,0 +1,32 @@
+"""Rows of text, whatever format they came from."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from holoeval.records import InputError
+
+Value: TypeAlias = "str | list[Value] | dict[str, Value]"
+"""A number keeps the characters that it was written with, and a missing value is the empty text."""
+
+
+class Row(NamedTuple):
+    number: int
+    """As the user would count it in their editor or spreadsheet."""
+    values: dict[str, Value]
+
+
+class Table(NamedTuple):
+    path: Path
+    columns: tuple[str, ...]
+    rows: list[Row]
+    row_word: str = "row"
+    has_header: bool = True
+
+    def error(self, row: Row, problem: str) -> InputError:
+        return InputError(f"{self.path}, {self.row_word} {row.number}: {problem}")
+
+
+def column_key(name: str) -> str:
+    """What is left of a column's name once case and spacing are set aside."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
