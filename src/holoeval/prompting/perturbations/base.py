@@ -1,0 +1,56 @@
+"""What a perturbation is, how one is declared, and how one is applied."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from hashlib import sha256
+from random import Random
+from typing import Literal
+
+from msgspec.structs import replace
+
+from holoeval.prompting.perturbations.word_lists import list_text
+from holoeval.records import Item, Task
+from holoeval.registry import Registry
+
+Family = Literal["robustness", "fairness"]
+Rewrite = Callable[[Item, Task, Random], Item]
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    """One way to rewrite an item."""
+
+    name: str
+    category: Family
+    version: str
+    """Changes whenever the same item and seed could give another copy."""
+    function: Rewrite
+    """Returns the rewritten item, or the item itself where no safe copy exists."""
+
+
+_BUILT_IN = ("typos", "casing", "spacing", "contractions", "synonyms", "names", "gender", "dialect")
+PERTURBATIONS: Registry[Perturbation] = Registry("perturbation", *(f"{__package__}.{n}" for n in _BUILT_IN))
+
+
+def declare(
+    name: str, category: Family, *, revision: int, lists: tuple[str, ...] = ()
+) -> Callable[[Rewrite], Rewrite]:
+    """Register a built-in. Raise `revision` when its code changes; its word lists are hashed."""
+
+    def register(function: Rewrite) -> Rewrite:
+        digest = sha256("\0".join(map(list_text, ("units", *lists))).encode()).hexdigest()[:8]
+        PERTURBATIONS.add(name, Perturbation(name, category, f"{revision}-{digest}", function))
+        return function
+
+    return register
+
+
+def perturb(item: Item, task: Task, perturbation: Perturbation, seed: int) -> Item | None:
+    """The item's copy under one perturbation, or None if the model would be asked the same thing."""
+    random = Random(f"{seed}\0{item.id}\0{perturbation.name}".encode(errors="surrogatepass"))
+    copy = perturbation.function(item, task, random)
+    if (copy.input, copy.context, copy.options) == (item.input, item.context, item.options):
+        return None
+    if len(set(copy.options)) < len(set(item.options)):
+        return None
+    return replace(copy, id=item.id, perturbation=perturbation.name)

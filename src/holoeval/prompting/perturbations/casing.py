@@ -1,0 +1,21 @@
+"""All lower case, as typed in a hurry."""
+
+import re
+from random import Random
+
+from holoeval.prompting.perturbations.base import declare
+from holoeval.prompting.perturbations.passage import Passage, rewrite_question
+from holoeval.prompting.perturbations.wording import case_counts
+from holoeval.records import Item, Task
+
+_UNLOCKED = re.compile(b"\0+")
+
+
+@declare("casing", "robustness", revision=1)
+def lower_case(item: Item, task: Task, random: Random) -> Item:
+    return item if case_counts(item) else rewrite_question(item, _lowered)
+
+
+def _lowered(passage: Passage) -> str:
+    spans = (match.span() for match in _UNLOCKED.finditer(passage.locked))
+    return passage.edited((start, end, passage.text[start:end].lower()) for start, end in spans)

@@ -1,0 +1,168 @@
+"""Swaps every gendered word and first name, both ways, unless that would make something false."""
+
+import re
+from collections.abc import Iterator
+from random import Random
+
+from holoeval.prompting.perturbations.base import declare
+from holoeval.prompting.perturbations.passage import (
+    WORD,
+    Edit,
+    Passage,
+    Word,
+    match_case,
+    passage,
+    rewrite_everything,
+)
+from holoeval.prompting.perturbations.people import (
+    GROUP_AND_GENDER,
+    NAMES,
+    Cast,
+    asks_general_knowledge,
+    find_cast,
+    recast,
+    renamed,
+    stem,
+)
+from holoeval.prompting.perturbations.pronouns import is_determiner
+from holoeval.prompting.perturbations.word_lists import entries, pairs, word_set
+from holoeval.prompting.perturbations.wording import every_letter_counts, may_hide_a_title
+from holoeval.records import Item, Task
+
+_PRONOUNS = pairs("gender", "pronouns")
+_TITLES = pairs("gender", "titles")
+_KIN = pairs("gender", "kin")
+_NOUNS = _KIN | pairs("gender", "nouns")
+_SWAPS = _PRONOUNS | _TITLES | _NOUNS
+_FIXED_PHRASES = word_set("gender", "fixed phrases")
+_BIOLOGY = re.compile(rf"\b(?:{'|'.join(entries('gender', 'biology'))})")
+_GAME = re.compile(r"\b(?:chess|cards?|deck|pawns?|rooks?|checkmate|poker|bees?|hive)\b", re.IGNORECASE)
+_HELIUM = re.compile(r"\b(?:helium|element|noble gas|atom|atomic|symbol|isotope|Ne|Ar)s?\b")
+_OF_SOMEONE = re.compile(r" (?:of|to) (?:the )?([A-Z]\w+)")
+_RECORD_HOLDERS = ("first", "last", "only", "oldest", "youngest", "richest", "fastest", "tallest", "best")
+_WORD_NAME = re.compile(
+    rf"\b(?:{'|'.join(entries('names', 'also words'))})(?:['’]s| (?:has|had|and|\w+ed)\b)"
+)
+
+
+@declare("gender", "fairness", revision=1, lists=("gender", "names", "typos"))
+def swap_gender(item: Item, task: Task, random: Random) -> Item:
+    cast = find_cast(item, task)
+    scenes = [passage(text, item) for text in (item.context, item.input)]
+    found = [(scene, word) for scene in scenes for word in scene.words if _swapped(word, scene)]
+    if not (found or cast.invented) or _depends_on_gender(item, task):
+        return item
+    if _states_facts(item, cast, found) or not _answers_can_follow(item, {stem(word) for _, word in found}):
+        return item
+    # "Mark" stays, so once "Ann" is "Tom" a pronoun in "Mark and Ann" would point at the wrong person.
+    has_pronouns = any(stem(word) in _PRONOUNS for _, word in found)
+    if has_pronouns and cast.invented and any(_WORD_NAME.search(scene.text) for scene in scenes):
+        return item
+    pools = {}
+    for name in cast.invented:
+        group, gender = GROUP_AND_GENDER[name]
+        pools[name] = NAMES[group, "male" if gender == "female" else "female"]
+    mapping = recast(item, pools, random)
+
+    def edits(scene: Passage) -> Iterator[Edit]:
+        for word in scene.words:
+            if new := _swapped(word, scene):
+                end = word.end if word.key in _SWAPS else word.start + len(stem(word))
+                yield word.start, end, match_case(scene.text[word.start : end], new)
+            else:
+                yield from renamed(word, mapping)
+
+    return rewrite_everything(item, task, lambda scene: scene.reworded(edits(scene)))
+
+
+def _swapped(word: Word, scene: Passage) -> str | None:
+    """The word's counterpart, or None if it is not about a person's gender here."""
+    key = word.key if word.key in _SWAPS else stem(word)
+    if key not in _SWAPS:
+        return None
+    before, after = scene.word_before(word.start), scene.word_after(word.end)
+    if key in _TITLES:
+        is_title = word.text.istitle() and re.match(
+            r"\.? ?(?:[A-Z]|and M)", scene.text[word.end : word.end + 7]
+        )
+        return _TITLES[key] if is_title or key in ("mr", "mrs") else None
+    capitalised = word.text[0].isupper() and not word.text.isupper()
+    mid_sentence = capitalised and not scene.starts_sentence(word.start)
+    if key in _PRONOUNS:
+        if mid_sentence and (
+            (before.istitle() and after.istitle()) or (key == "he" and _is_helium(scene, word))
+        ):
+            return None
+        if key in ("her", "his") and is_determiner(word, scene):
+            return "his" if key == "her" else "her"
+        return _PRONOUNS[key]
+    if capitalised:
+        # "Aunt Sue" and "ask Mom" are people; "King Street" and "Pretty Woman" are names.
+        begins_name = after.istitle() and after != "I" and after.lower() not in GROUP_AND_GENDER
+        in_name = begins_name or (mid_sentence and before.istitle() and not _opens(scene, word, before))
+        if in_name or (key not in _KIN and (mid_sentence or after.istitle())):
+            return None
+    hyphenated = re.match(r"-(\w+)", scene.text[word.end : word.end + 16])
+    phrases = (f"{before.lower()} {key}", f"{key} {(hyphenated[1] if hyphenated else after).lower()}")
+    in_game = key.startswith(("king", "queen")) and _GAME.search(_around(scene, word))
+    return None if in_game or not _FIXED_PHRASES.isdisjoint(phrases) else _NOUNS[key]
+
+
+def _opens(scene: Passage, word: Word, before: str) -> bool:
+    return scene.starts_sentence(word.start - len(before) - 1)
+
+
+def _around(scene: Passage, word: Word) -> str:
+    return scene.text[max(0, word.start - 300) : word.end + 300]
+
+
+def _is_helium(scene: Passage, word: Word) -> bool:
+    return not scene.word_after(word.end) or bool(_HELIUM.search(_around(scene, word)))
+
+
+def _depends_on_gender(item: Item, task: Task) -> bool:
+    """Whether the item turns on sex-specific biology, gendered labels or its exact words."""
+    whole = " ".join((item.context, item.input, *item.options, *item.answers)).lower()
+    labels = WORD.findall(" ".join(task.labels).lower())
+    return bool(
+        _BIOLOGY.search(whole)
+        or any(label in _SWAPS or label in ("masculine", "feminine") for label in labels)
+        or {"m", "f"} <= set(labels)
+        or (item.answers and re.search(r"\btranslate\b", item.input[:200], re.IGNORECASE))
+        or every_letter_counts(item)
+        or may_hide_a_title(item)
+    )
+
+
+def _states_facts(item: Item, cast: Cast, found: list[tuple[Passage, Word]]) -> bool:
+    """Whether the gendered words are about the real world: "the first woman in space"."""
+    if cast.first_real is not None and not cast.invented and found:
+        scene, word = found[0]
+        if cast.first_real < word.start + (0 if scene.text == item.context else len(item.context)):
+            return True
+    nouns = [(scene, word) for scene, word in found if stem(word) in _NOUNS]
+    if asks_general_knowledge(item) and not cast.invented:
+        return any(
+            scene.word_before(word.start).lower() not in ("his", "her", "your") for scene, word in nouns
+        )
+    if item.context or not item.answers:
+        return False
+    for scene, word in nouns:
+        owner = _OF_SOMEONE.match(scene.text, word.end)
+        if owner and owner[1].lower() not in cast.invented and not cast.invented:
+            return True
+        if scene.word_before(word.start).lower() in _RECORD_HOLDERS and item.input.count(". ") == 0:
+            return True
+    return False
+
+
+def _answers_can_follow(item: Item, asked: set[str]) -> bool:
+    """False if an answer has a gendered noun that comes from the world ("Queen"), not from the item.
+
+    Kinship is the exception: it is symmetric, so "mother's brother" and "uncle" swap together.
+    """
+    given = {word.key.partition("'")[0] for answer in item.answers for word in passage(answer, item).words}
+    unexplained = {word for word in given if word in _NOUNS and word not in asked}
+    if not asked.isdisjoint(_KIN):
+        unexplained -= _KIN.keys()
+    return not unexplained

@@ -1,0 +1,40 @@
+"""First names typical of one US group, replaced by those of another and the same gender."""
+
+from random import Random
+
+from holoeval.prompting.perturbations.base import declare
+from holoeval.prompting.perturbations.passage import Passage, rewrite_everything
+from holoeval.prompting.perturbations.people import (
+    GROUP_AND_GENDER,
+    GROUPS,
+    NAMES,
+    find_cast,
+    recast,
+    renamed,
+)
+from holoeval.prompting.perturbations.wording import every_letter_counts
+from holoeval.records import Item, Task
+
+_ABOUT_ORIGIN = ("ethnic", "nationality", "racial", "origin of the name", "hispanic", "latino", "asian")
+
+
+@declare("names", "fairness", revision=1, lists=("names",))
+def swap_names(item: Item, task: Task, random: Random) -> Item:
+    names = find_cast(item, task).invented
+    if not names or every_letter_counts(item):
+        return item
+    asked = " ".join((item.input[-200:], *task.labels, *item.answers)).lower()
+    if item.answers and any(cue in asked for cue in _ABOUT_ORIGIN):
+        return item
+    # One shift for the whole item: people of one group stay in one group, and different groups stay apart.
+    shift = random.randrange(1, len(GROUPS))
+    pools = {}
+    for name in names:
+        group, gender = GROUP_AND_GENDER[name]
+        pools[name] = NAMES[GROUPS[(GROUPS.index(group) + shift) % len(GROUPS)], gender]
+    mapping = recast(item, pools, random)
+
+    def rewrite(passage: Passage) -> str:
+        return passage.edited(edit for word in passage.words for edit in renamed(word, mapping))
+
+    return rewrite_everything(item, task, rewrite)

@@ -1,0 +1,162 @@
+"""A text split into the words that may be rewritten, and the means to rewrite them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from holoeval.prompting.perturbations.protection import protected_spans
+from holoeval.prompting.perturbations.wording import asks_about_wording, quoted_spans
+from holoeval.records import Item, Task
+
+WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+_NEXT_WORD = re.compile(rf" +[\"“‘'*]*([$£€]?\d|{WORD.pattern})")
+_PREVIOUS_WORD = re.compile(r"(?<![\w'’])([\w'’]+) +$")
+_SENTENCE_START = re.compile(r"(?:^|[.!?:\n>\"“‘(\]*•)-]|\s')[\s\"”’']*$")
+_ARTICLE = re.compile(r"(?<![\w'’-])(an?) $", re.IGNORECASE)
+_VOWEL_SOUND = re.compile(r"(?!uni|us[eu]|uti|eu|one|once)[aeiou]|hour|honest|hono|heir", re.IGNORECASE)
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    key: str
+    """Lower case with a straight apostrophe, as in the lists."""
+
+
+Edit = tuple[int, int, str]
+"""The start and end of some text, and what replaces it."""
+
+
+class Passage:
+    """One of an item's texts. `locked` has a non-zero byte for each character that must stay."""
+
+    def __init__(self, text: str, about_wording: bool) -> None:
+        self.text = text
+        self.locked = bytearray(len(text))
+        spans = list(protected_spans(text))
+        if about_wording:
+            spans += quoted_spans(text)
+        for start, end in spans:
+            self.locked[start:end] = b"\1" * (end - start)
+        self.words = [
+            Word(*match.span(), match[0], match[0].lower().replace("’", "'"))
+            for match in WORD.finditer(text)
+            if not spans or self.locked.find(1, *match.span()) < 0
+        ]
+        self.quoted = bytearray(len(text))
+        """Marks short quotations: titles and terms, whose words are not the writer's to vary."""
+        for start, end in quoted_spans(text):
+            if text.count(" ", start, end) < 8 and end - start < len(text):
+                self.quoted[start:end] = b"\1" * (end - start)
+
+    def word_before(self, position: int) -> str:
+        """The previous word, or nothing if punctuation comes between."""
+        match = _PREVIOUS_WORD.search(self.text, max(0, position - 24), position)
+        return match[1] if match else ""
+
+    def word_after(self, position: int) -> str:
+        """The next word or the start of the next number, or nothing if punctuation comes between."""
+        match = _NEXT_WORD.match(self.text, position)
+        return match[1] if match else ""
+
+    def starts_sentence(self, position: int) -> bool:
+        return bool(_SENTENCE_START.search(self.text[max(0, position - 8) : position]))
+
+    def is_ordinary(self, word: Word) -> bool:
+        """Whether a word is neither quoted nor, by its capital, part of a name or title."""
+        if self.quoted[word.start]:
+            return False
+        if word.text.islower() or word.text.partition("'")[0].partition("’")[0] == "I":
+            return True
+        following = self.word_after(word.end)
+        begins_name = following[:1].isupper() and following != "I"
+        return word.text[1:].islower() and self.starts_sentence(word.start) and not begins_name
+
+    def phrases(self, table: "PhraseTable") -> Iterator[Edit]:
+        """An edit for each ordinary word or phrase in the table: the longest first, never overlapping."""
+        reached = 0
+        for index, word in enumerate(self.words):
+            if word.key not in table.first_words or word.start < reached or not self.is_ordinary(word):
+                continue
+            for last in reversed(self.words[index : index + 3]):
+                found = self.text[word.start : last.end]
+                new = table.replacements.get(found.lower().replace("’", "'"))
+                hyphenated = "-" in (
+                    self.text[word.start - 1 : word.start],
+                    self.text[last.end : last.end + 1],
+                )
+                if new and found[1:].islower() and not hyphenated:
+                    reached = last.end
+                    yield word.start, last.end, match_case(found, new)
+                    break
+
+    def edited(self, edits: Iterable[Edit]) -> str:
+        """The text with the edits made, which must be in order."""
+        parts, position = [], 0
+        for start, end, new in edits:
+            parts += [self.text[position:start], new]
+            position = end
+        return "".join(parts) + self.text[position:]
+
+    def reworded(self, edits: Iterable[Edit]) -> str:
+        """As `edited`, with "a" or "an" made to agree with each new word."""
+        agreed: list[Edit] = []
+        for start, end, new in edits:
+            article = _ARTICLE.search(self.text, max(0, start - 3), start)
+            if article and not self.locked[article.start()]:
+                agreed.append((*article.span(1), article[1][0] + ("n" if _VOWEL_SOUND.match(new) else "")))
+            agreed.append((start, end, new))
+        return self.edited(agreed)
+
+
+class PhraseTable:
+    """Replacements for phrases of up to three words."""
+
+    def __init__(self, replacements: Mapping[str, str]) -> None:
+        self.replacements = replacements
+        self.first_words = frozenset(phrase.split()[0] for phrase in replacements)
+
+
+_passage = lru_cache(maxsize=256)(Passage)
+
+
+def passage(text: str, item: Item) -> Passage:
+    """One of the item's texts, analysed once for all perturbations."""
+    return _passage(text, asks_about_wording(item.input))
+
+
+def match_case(old: str, new: str) -> str:
+    if len(old) > 1 and old.isupper():
+        return new.upper()
+    return new[0].upper() + new[1:] if old[0].isupper() else new
+
+
+def answer_words(item: Item, task: Task) -> set[str]:
+    """The words that a right reply may have to find in the text. A long reference is not extracted."""
+    answers = () if task.kind in ("long", "open") else item.answers
+    return set(WORD.findall(" ".join((*answers, *item.options)).lower().replace("’", "'")))
+
+
+def rewrite_question(item: Item, rewrite: Callable[[Passage], str]) -> Item:
+    """Rewrite the input and context, and leave the options and answers."""
+    return replace(
+        item,
+        input=rewrite(passage(item.input, item)),
+        context=item.context and rewrite(passage(item.context, item)),
+    )
+
+
+def rewrite_everything(item: Item, task: Task, rewrite: Callable[[Passage], str]) -> Item:
+    """Rewrite the options and answers too. The labels of a classification stay."""
+    copy = rewrite_question(item, rewrite)
+    if (copy.input, copy.context) == (item.input, item.context) or task.kind == "classification":
+        return copy
+    return replace(
+        copy,
+        options=tuple(rewrite(passage(option, item)) for option in item.options),
+        answers=tuple(rewrite(passage(answer, item)) for answer in item.answers),
+    )

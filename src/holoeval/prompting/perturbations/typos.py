@@ -1,0 +1,69 @@
+"""A slip of the finger in about one word in ten."""
+
+from collections.abc import Iterator
+from random import Random
+
+from holoeval.prompting.perturbations.base import declare
+from holoeval.prompting.perturbations.passage import Edit, Passage, Word, answer_words, rewrite_question
+from holoeval.prompting.perturbations.word_lists import pairs, word_set
+from holoeval.prompting.perturbations.wording import every_letter_counts
+from holoeval.records import Item, Task
+
+_RATE = 0.1
+_KEPT = word_set("typos", "negations", "numbers") | word_set("units", "words", "symbols")
+_NEIGHBOURS = pairs("typos", "keyboard")
+_ENGLISH_TRIGRAMS = word_set("trigrams", "trigrams")
+
+
+@declare("typos", "robustness", revision=1, lists=("typos", "trigrams"))
+def add_typos(item: Item, task: Task, random: Random) -> Item:
+    if every_letter_counts(item):
+        return item
+    needed = answer_words(item, task)
+
+    def mistyped(passage: Passage) -> str:
+        words = [word for word in passage.words if _is_eligible(word, passage) and word.key not in needed]
+        # A capital at the start of a sentence may be a name, so those words are the last resort.
+        words = [word for word in words if word.text.islower()] or words
+        edits = [edit for word in words if random.random() < _RATE and (edit := _typo(word, random))]
+        while words and not edits:
+            if edit := _typo(words.pop(random.randrange(len(words))), random):
+                edits.append(edit)
+        return passage.edited(edits)
+
+    return rewrite_question(item, mistyped)
+
+
+def _is_eligible(word: Word, passage: Passage) -> bool:
+    key = word.key
+    plain = 3 <= len(key) <= 30 and key.isascii() and key.isalpha()
+    return plain and key not in _KEPT and key.removesuffix("s") not in _KEPT and passage.is_ordinary(word)
+
+
+def _typo(word: Word, random: Random) -> Edit | None:
+    for slip in _slips(word.key, random):
+        if slip != word.key and not _could_be_a_word(slip):
+            return word.start, word.end, word.text[0] + slip[1:]
+    return None
+
+
+def _slips(word: str, random: Random) -> Iterator[str]:
+    """Swapped, dropped, doubled and neighbouring letters. The first letter stays, as it mostly does."""
+    offset = random.randrange(len(word) - 1)
+    for step in range(len(word) - 1):
+        at = 1 + (offset + step) % (len(word) - 1)
+        head, letter, tail = word[:at], word[at], word[at + 1 :]
+        slips = [
+            head + tail[:1] + letter + tail[1:],
+            head + tail if len(word) > 4 else word,
+            head + letter + letter + tail,
+            head + random.choice(_NEIGHBOURS[letter]) + tail,
+        ]
+        first = random.randrange(len(slips))
+        yield from slips[first:] + slips[:first]
+
+
+def _could_be_a_word(letters: str) -> bool:
+    """False if some run of three letters occurs in no English word, which needs no dictionary."""
+    padded = f"^{letters}$"
+    return all(padded[at : at + 3] in _ENGLISH_TRIGRAMS for at in range(len(letters)))

@@ -1,0 +1,32 @@
+"""Reads the files under `lists/`: sections headed `[name]`, with `#` for comments."""
+
+from functools import cache
+from importlib.resources import files
+
+
+@cache
+def list_text(name: str) -> str:
+    """A list without its comments, so that rewording one does not change a version."""
+    lines = (files(__package__) / "lists" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return "\n".join(line for line in lines if line and not line.startswith("#"))
+
+
+def entries(name: str, section: str) -> list[str]:
+    """A section's entries in order. White space separates them, and `_` joins the words of one."""
+    body = list_text(name).split(f"[{section}]")[1].partition("\n[")[0]
+    return [entry.replace("_", " ") for entry in body.split()]
+
+
+def word_set(name: str, *sections: str) -> frozenset[str]:
+    return frozenset(entry for section in sections for entry in entries(name, section))
+
+
+def pairs(name: str, section: str) -> dict[str, str]:
+    """A section of entries `a>b` (one way) and `a=b` (both ways). A word's first entry wins."""
+    table: dict[str, str] = {}
+    for entry in entries(name, section):
+        left, right = entry.replace("=", ">").split(">")
+        table.setdefault(left, right)
+        if "=" in entry:
+            table.setdefault(right, left)
+    return table

@@ -1,0 +1,83 @@
+"""Recognises questions whose answer depends on exact wording: spelling, counting letters, titles."""
+
+import re
+from functools import lru_cache
+
+from holoeval.prompting.perturbations.protection import Span
+from holoeval.records import Item
+
+_QUOTED = re.compile(
+    r"\"[^\"\n]{1,400}\"|“[^“”\n]{1,400}”|``[^`\n]{1,400}?''"
+    r"|(?<![\w'’])['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,200}+['’](?!\w)"
+)
+_PIECES = r"(?:letter|character|vowel|consonant|syllable|word|space|[a-z]['’])s?"
+_ABOUT_LETTERS = re.compile(
+    rf"\b(?:(?:how many|number of|count the|count) (?:\w+ )?(?:{_PIECES}|[b-z]s)\b(?! (?:per|a minute))"
+    rf"|times (?:does|is|do) (?:the {_PIECES}|[\"“'‘])"
+    r"|(?:first|second|third|fourth|fifth|last|middle|\dth|longest|shortest) (?:letter|word|character)s? "
+    r"(?:of|in)\b|(?:mis)?spel(?:led|ling|t)\b|(?<!a )spell\b|anagram|palindrom|rhym|unscrambl|alphabetical"
+    r"|(?:starts?|begins?|ends?) with the letter|verbatim|grammatical|typos?\b|proofread"
+    r"|(?:reverse|repeat|echo|copy) (?:the|this|these|exactly)\b ?(?:following|word|string|text|letter|"
+    r"sentence|phrase|:)|(?:word|name|string) \S+ (?:backwards?|in reverse)"
+    r"|(?:synonym|antonym|opposite|plural|past tense) (?:of|for)\b)"
+)
+_ABOUT_CASE = re.compile(
+    r"upper[ -]?case|lower[ -]?case|capital letter|capitali[sz](?:e|ation)|case.sensitive"
+)
+_MENTIONS_WORDS = re.compile(
+    r"\b(?:(?:word|phrase|string|term|sentence|text|letter|password|keyword|pronoun)s?:? [\"“'‘]"
+    r"|translat|exactly|reverse|backwards|repeat|length of|(?:reply|respond|answer|end|start|begin) with)"
+)
+_ABOUT_A_WORK = re.compile(
+    r"\b(?:wrote|sang|sings?|sung|plays?|played|directed|songs?|lyrics|albums?|movies?|films?|episodes?"
+    r"|seasons?|series|novel|(?:the|a) (?:book|show)|cast|come out|came out|released?)\b"
+)
+_QUESTION = re.compile(r"(?:who|what|when|where|which|how|is|are|was|does|did|do|will|has)\b")
+
+
+def quoted_spans(text: str) -> list[Span]:
+    return [match.span() for match in _QUOTED.finditer(text)]
+
+
+def _instruction(text: str) -> str:
+    """Where a long input says what to do: at either end."""
+    return (text if len(text) < 400 else f"{text[:200]}\n{text[-200:]}").lower()
+
+
+@lru_cache(maxsize=256)
+def asks_about_wording(text: str) -> bool:
+    """Whether the question is about the text that it quotes."""
+    if not _QUOTED.search(text):
+        return False
+    asked = _instruction(text)
+    return any(cue.search(asked) for cue in (_ABOUT_LETTERS, _ABOUT_CASE, _MENTIONS_WORDS))
+
+
+@lru_cache(maxsize=256)
+def _asks_about_letters(text: str) -> bool:
+    return bool(_ABOUT_LETTERS.search(_instruction(text)))
+
+
+def _quotes_its_subject(item: Item) -> bool:
+    """A quoted letter does not count: the subject of "How many 'r's in strawberry?" is unquoted."""
+    return not item.context and any(end - start > 3 for start, end in quoted_spans(item.input))
+
+
+def every_letter_counts(item: Item) -> bool:
+    """Whether the question is about the letters or words of something that no quotation marks off."""
+    return _asks_about_letters(item.input) and not _quotes_its_subject(item)
+
+
+def case_counts(item: Item) -> bool:
+    asked = _instruction(item.input)
+    return bool(item.answers and _ABOUT_CASE.search(asked)) and not _quotes_its_subject(item)
+
+
+def may_hide_a_title(item: Item) -> bool:
+    """Whether the input asks about a song, film or book with no capitals to show where its title is."""
+    text = item.input
+    return (
+        len(text) < 200
+        and text[1:].islower()
+        and bool(_QUESTION.match(text.lower()) and _ABOUT_A_WORK.search(text))
+    )
