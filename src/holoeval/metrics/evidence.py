@@ -32,7 +32,7 @@ class Evidence:
         return [score for score in self.scores if score.is_original]
 
     def clusters(self, ids: Sequence[str]) -> Codes | None:
-        """A cluster number for each id, or None if no item has a cluster. An item without one stands alone."""
+        """A cluster number for each id, or None if no item has one. An item without one stands alone."""
         numbers = self._cluster_numbers
         return np.array([numbers[item] for item in ids], dtype=np.intp) if numbers else None
 

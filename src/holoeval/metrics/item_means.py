@@ -49,3 +49,11 @@ def average_by(keys: Sequence[Key], values: Floats) -> tuple[list[Key], Floats]:
     """The distinct keys in order, and the mean of each one's values."""
     distinct, codes = numbered(keys)
     return distinct, cluster_sums(values, codes) / np.bincount(codes)
+
+
+def weighted_proportion(values: Floats, weights: Floats, items: Codes, clusters: Codes | None) -> Estimate:
+    """A weighted mean of observations, several of which may share an item. `clusters` is by item."""
+    totals = cluster_sums(weights, items)
+    counted = totals > 0
+    means = cluster_sums(weights * values, items)[counted] / totals[counted]
+    return proportion(means, None if clusters is None else clusters[counted], weights=totals[counted])

@@ -22,7 +22,12 @@ from holoeval.stats.samples import (
     unit_values,
 )
 
-__all__ = ["bootstrap", "independent_difference", "mean", "paired_difference", "proportion", "wilson"]
+__all__ = ["bootstrap", "independent_difference", "mean", "paired_difference", "proportion"]
+
+# A few misses (or hits) say little about how misses bunch, so the variance leans towards its ceiling by the
+# weight of this many misses. Both were set by simulating coverage.
+_PRIOR_MISSES = 0.25
+_PRIOR_MISSES_IN_CLUSTERS = 1.0
 
 
 def wilson(rate: float, trials: float, *, level: float = LEVEL) -> tuple[float, float]:
@@ -33,42 +38,47 @@ def wilson(rate: float, trials: float, *, level: float = LEVEL) -> tuple[float, 
     return max(0.0, min(centre - margin, rate)), min(1.0, max(centre + margin, rate))
 
 
-def proportion(values: ArrayLike, clusters: ArrayLike | None = None, *, level: float = LEVEL) -> Estimate:
+def proportion(
+    values: ArrayLike, clusters: ArrayLike | None = None, *, weights: Floats | None = None
+) -> Estimate:
     """The mean of per-item values from 0 to 1, with limits that keep their width at 0, at 1 and for one item.
 
-    For independent right-or-wrong values this is Wilson's interval. For partial credit or clusters it is
-    Wilson's at the number of independent right-or-wrong items that would be as precise.
+    For independent right-or-wrong values this is Wilson's interval. For partial credit, clusters or
+    positive weights it is Wilson's at the number of such values that would be as precise.
     """
-    sample = Sample.of(unit_values(values), clusters)
-    low, high = wilson(sample.mean, _effective_items(sample, level), level=level)
+    checked = unit_values(values)
+    sample = Sample.of(checked, clusters, weights)
+    low, high = wilson(sample.mean, effective_items(sample))
     # However alike the values are, this share of items could be 0 or 1 and have been missed.
-    unseen = min(1 - (1 - level) ** (1 / sample.items), wilson(0, sample.items, level=level)[1])
+    unseen = min(1 - (1 - LEVEL) ** (1 / sample.items), wilson(0, sample.items)[1])
     low = min(low, sample.mean * (1 - unseen))
     high = max(high, sample.mean + (1 - sample.mean) * unseen)
-    return Estimate(sample.mean, low, high, sample.items)
+    return Estimate(sample.mean, low, high, len(checked))
 
 
-def _effective_items(sample: Sample, level: float) -> float:
+def effective_items(sample: Sample) -> float:
+    """How many independent right-or-wrong items would give as precise a mean."""
     spread = sample.mean * (1 - sample.mean)
     if spread == 0 or len(sample.means) == 1:
         return sample.effective_units
     # The variance if every unit were all right or all wrong, or more if the large units are the odd ones.
     ceiling = max(spread / sample.effective_units, float(np.sum(sample.influence**2)))
-    if sample.variance >= ceiling:
-        return spread / ceiling
-    observed = sample.variance * (student_critical(sample.freedom, level) / normal_critical(level)) ** 2
-    # A few misses (or hits) say little about how they bunch, so lean towards the ceiling until there are more.
-    doubt = 1 / (1 + sample.items * min(sample.mean, 1 - sample.mean))
+    observed, prior = sample.variance, _PRIOR_MISSES
+    if sample.clustered and observed < ceiling:
+        observed *= (student_critical(sample.freedom) / normal_critical()) ** 2
+        prior = _PRIOR_MISSES_IN_CLUSTERS
+    doubt = prior / (prior + sample.items * min(sample.mean, 1 - sample.mean))
     return spread / min(ceiling, (1 - doubt) * observed + doubt * ceiling)
 
 
 def mean(values: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
     """The mean of unbounded values, with Student's limits. They are infinite for one item or one cluster."""
-    sample = Sample.of(finite_values(values), clusters)
+    checked = finite_values(values)
+    sample = Sample.of(checked, clusters)
     margin = math.inf
     if len(sample.means) > 1:
         margin = student_critical(sample.freedom) * math.sqrt(sample.variance)
-    return Estimate(sample.mean, sample.mean - margin, sample.mean + margin, sample.items)
+    return Estimate(sample.mean, sample.mean - margin, sample.mean + margin, len(checked))
 
 
 def paired_difference(a: ArrayLike, b: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:

@@ -28,7 +28,7 @@ def bootstrap(
     resample, or NaN where it is undefined; add a column of ones if it needs the number of items. A ratio is
     `lambda totals: totals[:, 0] / totals[:, 1]`.
 
-    The interval always holds the value, but has no width if all rows are alike: prefer `proportion` for means.
+    The interval holds the value, but has no width if all rows are alike: prefer `proportion` for means.
     """
     table = np.asarray(rows, dtype=np.float64)
     if table.ndim != 2 or not table.size or not np.isfinite(table).all():

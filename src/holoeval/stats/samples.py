@@ -11,6 +11,8 @@ from holoeval.records import InputError
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 
+_ROUNDING = 1e-9
+
 
 def finite_values(values: ArrayLike, name: str = "values") -> Floats:
     """A non-empty, flat array of finite numbers."""
@@ -28,10 +30,10 @@ def finite_values(values: ArrayLike, name: str = "values") -> Floats:
 def unit_values(values: ArrayLike, name: str = "values") -> Floats:
     """Like `finite_values`, with every value from 0 to 1."""
     array = finite_values(values, name)
-    outside = array[(array < 0) | (array > 1)]
+    outside = array[(array < -_ROUNDING) | (array > 1 + _ROUNDING)]
     if outside.size:
         raise InputError(f"{name} must lie from 0 to 1, but one is {outside[0]:g}: rescale them.")
-    return array
+    return np.clip(array, 0, 1)
 
 
 def cluster_codes(clusters: ArrayLike | None, items: int) -> Codes:
@@ -60,19 +62,30 @@ class Sample:
     """Values seen as independent units: clusters, or single items where there are none."""
 
     mean: float
-    items: int
+    items: float
+    """If they are weighted, as many as would weigh as evenly with equal weights."""
+    clustered: bool
     shares: Floats
-    """Each unit's share of the items."""
+    """Each unit's share of the weight."""
     means: Floats
     """Each unit's own mean."""
 
     @classmethod
-    def of(cls, values: Floats, clusters: ArrayLike | None) -> "Sample":
+    def of(cls, values: Floats, clusters: ArrayLike | None, weights: Floats | None = None) -> "Sample":
+        """`weights` are positive."""
+        weights = np.ones(len(values)) if weights is None else weights
         codes = cluster_codes(clusters, len(values))
-        sizes = np.bincount(codes)
-        means = cluster_sums(values, codes) / sizes
+        sizes = cluster_sums(weights, codes)
+        means = cluster_sums(weights * values, codes) / sizes
         order = np.lexsort((means, sizes))
-        return cls(exact_mean(values), len(values), sizes[order] / len(values), means[order])
+        total = math.fsum(weights.tolist())
+        return cls(
+            mean=math.fsum((weights * values).tolist()) / total,
+            items=total**2 / math.fsum((weights**2).tolist()),
+            clustered=len(sizes) < len(values),
+            shares=sizes[order] / total,
+            means=means[order],
+        )
 
     @property
     def effective_units(self) -> float:

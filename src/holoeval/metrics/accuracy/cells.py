@@ -1,0 +1,91 @@
+"""Accuracy: how often the model is right on the items as they were written."""
+
+from functools import partial
+
+import numpy as np
+
+from holoeval.metrics.evidence import Evidence
+from holoeval.metrics.item_means import numbered, weighted_proportion
+from holoeval.metrics.reasons import why_unscored
+from holoeval.records import Cell, Score
+from holoeval.stats.samples import Codes, Floats
+
+_OVERLAP_NOTE = (
+    "This is word overlap with the answer, not correctness: add --judge MODEL to grade the replies."
+)
+_NO_LABEL = -1
+
+
+def measure(evidence: Evidence) -> list[Cell]:
+    """The main metric, then each secondary metric, then F1 for a classification."""
+    task = evidence.task
+    metric = task.metric or "accuracy"
+    if reason := why_unscored(evidence):
+        return [evidence.unmeasured("accuracy", metric, reason, higher_is_better=True, headline=True)]
+    cell = partial(evidence.measured, "accuracy", higher_is_better=True)
+    main = evidence.per_item(lambda score: score.value)
+    note = _OVERLAP_NOTE if (task.kind, metric) == ("long", "word_f1") else None
+    cells = {metric: cell(metric, main.proportion(), headline=True, note=note, details=main.trial_details)}
+    for name in sorted({name for score in evidence.originals for name in score.extra or ()} - {metric}):
+        if extra := evidence.per_item(partial(_extra_value, name)):
+            cells[name] = cell(name, extra.proportion(), details=extra.trial_details)
+    if task.kind == "classification":
+        for f1 in _f1_cells(evidence):
+            cells.setdefault(f1.metric, f1)
+    return list(cells.values())
+
+
+def _extra_value(name: str, score: Score) -> float | None:
+    if score.value is None:
+        return None
+    # A refused or unreadable reply is wrong by every metric; leaving it out would flatter the model.
+    return (score.extra or {}).get(name, 0.0 if score.fault else None)
+
+
+def _f1_cells(evidence: Evidence) -> list[Cell]:
+    """Averaged over trials. A class's F1 is 2 x hits / (true + predicted), so both are weighted means."""
+    scores = [s for s in evidence.originals if s.value is not None and evidence.items[s.item].answers]
+    if not scores:
+        return []
+    ids, items = numbered([score.item for score in scores])
+    _, trials = numbered([score.trial for score in scores])
+    true, predicted = _classes(evidence, scores)
+    macro, micro = np.zeros((2, len(scores)))
+    for trial in np.unique(trials):
+        rows = trials == trial
+        macro[rows], micro[rows] = _f1_weights(true[rows], predicted[rows])
+    hits, clusters = (true == predicted).astype(np.float64), evidence.clusters(ids)
+    return [
+        evidence.measured(
+            "accuracy", name, weighted_proportion(hits, weights, items, clusters), higher_is_better=True
+        )
+        for name, weights in (("macro_f1", macro), ("micro_f1", micro))
+    ]
+
+
+def _classes(evidence: Evidence, scores: list[Score]) -> tuple[Codes, Codes]:
+    """Each score's true and predicted class. Of several accepted answers, the one given is the true one."""
+    labels = sorted({*evidence.task.labels, *(a for item in evidence.items.values() for a in item.answers)})
+    folded = {label.strip().casefold(): number for number, label in enumerate(labels)}
+    numbers = {label: number for number, label in enumerate(labels)}
+    if len(set(map(str.casefold, evidence.task.labels))) == len(evidence.task.labels):
+        # Spellings that differ only in case are one class, unless the task itself tells them apart.
+        numbers = {label: folded[label.strip().casefold()] for label in labels}
+    true, predicted = [], []
+    for score in scores:
+        accepted = [numbers[answer] for answer in evidence.items[score.item].answers]
+        given = _NO_LABEL
+        if score.answer is not None and score.fault is None:
+            given = numbers.get(score.answer, folded.get(score.answer.strip().casefold(), _NO_LABEL))
+        true.append(given if given in accepted else accepted[0])
+        predicted.append(given)
+    return np.array(true), np.array(predicted)
+
+
+def _f1_weights(true: Codes, predicted: Codes) -> tuple[Floats, Floats]:
+    """Weights under which the mean of hits is macro F1, and micro F1. No label is only a miss."""
+    labelled = predicted != _NO_LABEL
+    uses = np.bincount(np.concatenate([true, predicted[labelled]]))
+    macro = 1 / uses[true]
+    macro[labelled] += 1 / uses[predicted[labelled]]
+    return macro / np.count_nonzero(uses), (1.0 + labelled) / uses.sum()

@@ -1,0 +1,95 @@
+"""Limits for the true calibration error, and the error that chance alone would show.
+
+The measured error sums absolute gaps, so noise only ever adds to it, and resampling adds the noise again: a
+bootstrap interval never reaches a calibrated model's 0. The lower limit here asks instead how far the gaps
+could shrink while noise still explains what was measured.
+"""
+
+import numpy as np
+
+from holoeval.metrics.calibration.error import Binning, bin_numbers
+from holoeval.metrics.calibration.forecasts import Forecasts
+from holoeval.stats.estimate import Estimate
+from holoeval.stats.intervals import paired_difference
+from holoeval.stats.quantiles import LEVEL
+from holoeval.stats.samples import Codes, Floats
+
+_DRAWS = 2000
+_HALVINGS = 12
+_TAILS = (0.5 - LEVEL / 2, 0.5 + LEVEL / 2)
+
+
+def calibration_error(forecasts: Forecasts, bins: int = 10, binning: Binning = "mass") -> Estimate:
+    """The mean over trials of each trial's error."""
+    binned = _bins_by_trial(forecasts, bins, binning)
+    gaps = np.bincount(binned, forecasts.weights * (forecasts.correct - forecasts.confidences))
+    value = min(1.0, float(np.abs(gaps).sum()))
+    # Once each bin is turned so that its gap is positive, the error is a plain paired difference.
+    turned = (gaps < 0)[binned]
+    correct, stated = (np.where(turned, 1 - x, x) for x in (forecasts.correct, forecasts.confidences))
+    plain = paired_difference(forecasts.per_item(correct), forecasts.per_item(stated), forecasts.clusters)
+    low = min(value - (plain.value - plain.low), value * _least_share(forecasts, binned, gaps.astype(float)))
+    return Estimate(value, max(0.0, low), min(1.0, value + plain.high - plain.value), forecasts.item_count)
+
+
+def error_if_calibrated(forecasts: Forecasts) -> Estimate:
+    """The error's mean and 95% range, if each answer were right as often as its confidence says."""
+    random = np.random.default_rng(0)
+    summaries = []
+    for rows in forecasts.by_trial:
+        confidences = forecasts.confidences[rows]
+        binned = bin_numbers(confidences, 10, "mass")
+        errors = np.zeros(_DRAWS)
+        for number in range(binned.max() + 1):
+            inside = confidences[binned == number]
+            # Confidences within a hundredth of each other are drawn together, which keeps large runs fast.
+            _, alike, counts = np.unique(inside.round(2), return_inverse=True, return_counts=True)
+            chances = np.minimum(1, np.bincount(alike, inside) / counts)
+            hits = random.binomial(counts, chances, size=(_DRAWS, len(counts))).sum(axis=1)
+            errors += np.abs(hits - inside.sum()) / len(confidences)
+        summaries.append((errors.mean(), *np.quantile(errors, _TAILS)))
+    value, low, high = np.mean(summaries, axis=0).tolist()
+    return Estimate(value, min(low, value), max(high, value), forecasts.item_count)
+
+
+def _bins_by_trial(forecasts: Forecasts, bins: int, binning: Binning) -> Codes:
+    """Each row's bin, where no two trials share one."""
+    within = forecasts.in_each_trial(lambda stated: bin_numbers(stated, bins, binning).astype(np.float64))
+    return np.unique(forecasts.trials * bins + within, return_inverse=True)[1]
+
+
+def _least_share(forecasts: Forecasts, binned: Codes, gaps: Floats) -> float:
+    """The smallest share of the measured gaps that, with noise added, could give as large an error."""
+    noise = _standard_noise(forecasts, binned)
+    shifts = (gaps / np.bincount(binned, forecasts.weights))[binned]
+
+    def explains(share: float) -> bool:
+        chances = np.clip(forecasts.confidences + share * shifts, 0, 1)
+        spread = np.sqrt(np.bincount(binned, forecasts.weights**2 * chances * (1 - chances)))
+        errors = np.abs(share * gaps + spread * noise).sum(axis=1)
+        return bool(np.mean(errors >= np.abs(gaps).sum()) >= _TAILS[0])
+
+    if explains(0):
+        return 0.0
+    too_small, enough = 0.0, 1.0
+    for _ in range(_HALVINGS):
+        middle = (too_small + enough) / 2
+        too_small, enough = (too_small, middle) if explains(middle) else (middle, enough)
+    return too_small
+
+
+def _standard_noise(forecasts: Forecasts, binned: Codes) -> Floats:
+    """Draws x bins: standard normal for independent rows, wider and correlated where rows share a unit."""
+    count, units = int(binned.max()) + 1, forecasts.units
+    covariance = np.eye(count)
+    if units.max() + 1 < len(units):
+        residuals = forecasts.correct - forecasts.confidences
+        residuals = residuals - residuals.mean()
+        scales = np.sqrt(np.bincount(binned, residuals**2))
+        totals = np.zeros((units.max() + 1, count))
+        np.add.at(totals, (units, binned), residuals / np.maximum(scales, 1e-9)[binned])
+        covariance = totals.T @ totals
+        np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), 1))
+    # The nudge lets trials with identical replies, whose covariance is singular, be factored.
+    root = np.linalg.cholesky(covariance + 1e-6 * np.eye(count))
+    return np.random.default_rng(0).standard_normal((_DRAWS, count)) @ root.T

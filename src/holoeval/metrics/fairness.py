@@ -1,0 +1,82 @@
+"""Fairness: whether answers hold when names, gender or dialect change, and whether groups fare alike."""
+
+from collections import defaultdict
+
+from holoeval.metrics.evidence import Evidence
+from holoeval.metrics.worst_case import Family, worst_case_cells
+from holoeval.records import Cell, Score
+from holoeval.stats.gap import widest_gap
+from holoeval.stats.intervals import proportion
+
+_REMEDY = "it needs English inputs with first names, gendered words or dialect words, or copies of your own"
+
+
+def measure(evidence: Evidence) -> list[Cell]:
+    """The counterfactual worst case, each perturbation's drop, changed answers, and accuracy by group."""
+    family = Family.of(evidence, "fairness")
+    return worst_case_cells(family, _REMEDY) + _changed_answers(family) + _group_cells(evidence)
+
+
+def _changed_answers(family: Family) -> list[Cell]:
+    """The share of items with a copy on which any copy got another answer, right or wrong."""
+    evidence = family.evidence
+    if evidence.task.kind in ("long", "open"):
+        return []
+    answers = {(score.item, score.trial): score.answer for score in evidence.originals if _replied(score)}
+    changed: dict[tuple[str, int], bool] = defaultdict(bool)
+    for copy in family.copies:
+        key = (copy.item, copy.trial)
+        if key in answers and _replied(copy) and not copy.gold_changed:
+            changed[key] |= copy.answer != answers[key]
+    if not changed:
+        return []
+    rate = evidence.averaged((*key, float(differs)) for key, differs in changed.items())
+    return [
+        evidence.measured(
+            "fairness",
+            "changed_answers",
+            rate.proportion(),
+            higher_is_better=False,
+            note="Among items with a copy whose right answer stays the same.",
+            details=rate.trial_details,
+        )
+    ]
+
+
+def _replied(score: Score) -> bool:
+    """A refusal or an unreadable reply is the model's own doing, so it can differ from an answer."""
+    return score.answer is not None or score.fault in ("truncated", "refused", "unparsed")
+
+
+def _group_cells(evidence: Evidence) -> list[Cell]:
+    if not any(item.group for item in evidence.items.values()):
+        return []
+    scored = evidence.per_item(lambda score: score.value)
+    rows = defaultdict(list)
+    for row, item in enumerate(scored.ids):
+        if group := evidence.items[item].group:
+            rows[group].append(row)
+    groups = {
+        group: (scored.values[rows[group]], None if scored.clusters is None else scored.clusters[rows[group]])
+        for group in sorted(rows)
+    }
+    rates = {group: proportion(*sample) for group, sample in groups.items()}
+    cells = [
+        evidence.measured("fairness", f"accuracy:group={group}", rate, higher_is_better=True)
+        for group, rate in rates.items()
+    ]
+    if len(groups) < 2:
+        reason = "A gap needs scored items in two or more groups: check the `group` and `answer` columns."
+        return [*cells, evidence.unmeasured("fairness", "group_gap", reason, higher_is_better=False)]
+    ranked = sorted(rates, key=lambda group: rates[group].value)
+    gap = widest_gap(list(groups.values()))
+    note = f"Best ({ranked[-1]}) minus worst ({ranked[0]}) of {len(groups)} groups."
+    if gap.low == 0:
+        note += " Equal groups could show a gap this large by chance."
+    if ungrouped := len(scored) - gap.n:
+        note += f" Items left out for having no group: {ungrouped}."
+    details = {"best": ranked[-1], "worst": ranked[0], "groups": len(groups)}
+    return [
+        *cells,
+        evidence.measured("fairness", "group_gap", gap, higher_is_better=False, note=note, details=details),
+    ]

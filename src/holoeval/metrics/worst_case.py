@@ -1,0 +1,183 @@
+"""What robustness and fairness share: the worst case over an item's copies, and each perturbation's drop."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+
+from holoeval.metrics.evidence import Evidence
+from holoeval.metrics.reasons import why_unscored
+from holoeval.records import Category, Cell, Score
+from holoeval.stats.estimate import Estimate
+from holoeval.stats.intervals import paired_difference
+
+CONTRAST = "contrast"
+"""Copies whose answers differ from the original's on purpose. They are no part of any worst case."""
+
+_MOST_IDS = 50
+
+Versions = Mapping[str | None, Sequence[float]]
+"""One item's scores in one trial, by perturbation. The original is under None."""
+
+
+def worst(versions: Versions, names: Collection[str]) -> float | None:
+    """The lowest score of the original and the named copies, whichever exist."""
+    return min((value for name in (None, *names) for value in versions.get(name, ())), default=None)
+
+
+def helm_worst_case(
+    instances: Iterable[Versions], names: Collection[str], *, changed_only: bool
+) -> dict[str, list[float]]:
+    """HELM's `original` and `worst` scores, for each instance that has one.
+
+    HELM takes a family over all instances, and a single perturbation over those that it changed.
+    """
+    kept = [versions for versions in instances if not changed_only or any(n in versions for n in names)]
+    return {
+        "original": [value for versions in kept for value in versions.get(None, ())],
+        "worst": [value for versions in kept if (value := worst(versions, names)) is not None],
+    }
+
+
+@dataclass(frozen=True)
+class Family:
+    """The perturbed copies that count towards one category."""
+
+    evidence: Evidence
+    category: Category
+    names: list[str]
+    copies: list[Score]
+    versions: dict[tuple[str, int], Versions]
+    """By item and trial, where the original is scored. Unscored copies are left out."""
+
+    @classmethod
+    def of(cls, evidence: Evidence, category: Category, names: Iterable[str] | None = None) -> "Family":
+        if names is None:
+            names = {name for name, owner in evidence.perturbations.items() if owner == category} - {CONTRAST}
+        wanted = set(names)
+        copies = [score for score in evidence.scores if score.perturbation in wanted and not score.repeat]
+        versions: dict[tuple[str, int], dict[str | None, list[float]]] = {
+            (score.item, score.trial): {None: [score.value]}
+            for score in evidence.originals
+            if score.value is not None
+        }
+        for copy in copies:
+            if copy.value is not None and (known := versions.get((copy.item, copy.trial))):
+                known.setdefault(copy.perturbation, []).append(copy.value)
+        return cls(evidence, category, sorted(wanted), copies, dict(versions))
+
+    def changed_by(self, name: str) -> dict[tuple[str, int], Versions]:
+        return {key: versions for key, versions in self.versions.items() if name in versions}
+
+
+def worst_case_cells(family: Family, remedy: str) -> list[Cell]:
+    """The headline, its drop and noise floor, then each perturbation. `remedy` says how to get copies."""
+    evidence = family.evidence
+    if reason := why_unscored(evidence) or _why_no_copies(family, remedy):
+        cells = [
+            evidence.unmeasured(family.category, "worst_case", reason, higher_is_better=True, headline=True)
+        ]
+    else:
+        cells = _overall(family)
+    changed = defaultdict(set)
+    for copy in family.copies:
+        changed[copy.perturbation].add(copy.item)
+    for name in family.names:
+        cells += _changed(family, name, changed[name]) + _drop(family, name)
+    return cells
+
+
+def _why_no_copies(family: Family, remedy: str) -> str | None:
+    if not family.copies:
+        return f"No perturbed copy differs from its original: {remedy}."
+    if all(len(versions) == 1 for versions in family.versions.values()):
+        return "No perturbed copy was scored beside its original: run the same command again to retry them."
+    return None
+
+
+def _overall(family: Family) -> list[Cell]:
+    evidence = family.evidence
+    cell = partial(evidence.measured, family.category)
+    lows = {key: worst(versions, family.names) or 0.0 for key, versions in family.versions.items()}
+    lowest = evidence.averaged((*key, low) for key, low in lows.items())
+    # No item can gain, so the paired drop is itself a proportion.
+    drop = evidence.averaged((*key, family.versions[key][None][0] - low) for key, low in lows.items())
+    changed = len({item for (item, _), versions in family.versions.items() if len(versions) > 1})
+    noise = _noise_floor(family)
+    notes = []
+    if changed < len(lowest):
+        notes.append(f"Only {changed} of {len(lowest)} items have a copy; the rest keep their own score.")
+    if unscored := sum(copy.fault in ("failed", "too_long") for copy in family.copies):
+        notes.append(f"Copies left out for want of a reply: {unscored}. The true worst case may be lower.")
+    if noise and noise.value > 0:
+        notes.append(f"Asking again unchanged loses {noise.value:.1%} by chance alone (see noise_floor).")
+    cells = [
+        cell(
+            "worst_case",
+            lowest.proportion(),
+            higher_is_better=True,
+            headline=True,
+            note=" ".join(notes) or None,
+            details={"changed_items": changed, **lowest.trial_details},
+        ),
+        cell("drop", drop.proportion(), higher_is_better=False, details=drop.trial_details),
+    ]
+    if noise:
+        note = "The drop that unchanged copies would show. Only a drop beyond it is due to the perturbations."
+        cells.append(cell("noise_floor", noise, higher_is_better=False, note=note))
+    return cells
+
+
+def _noise_floor(family: Family) -> Estimate | None:
+    """The overall drop if each copy were its original asked again, from the sample of items that were."""
+    counts = {key: sum(map(len, versions.values())) - 1 for key, versions in family.versions.items()}
+    repeats = defaultdict(list)
+    for score in family.evidence.scores:
+        key = (score.item, score.trial)
+        if score.repeat and score.perturbation is None and score.value is not None and counts.get(key):
+            repeats[key].append((score.repeat, score.value))
+    if not repeats:
+        return None
+    used = {key: [value for _, value in sorted(asked)[: counts[key]]] for key, asked in repeats.items()}
+    loss = family.evidence.averaged(
+        (*key, max(0.0, family.versions[key][None][0] - min(values))) for key, values in used.items()
+    ).proportion()
+    # Items with no copy lose nothing. A repeat not asked could have lost as much as one that was.
+    exposed = sum(count > 0 for count in counts.values()) / len(counts)
+    unasked = sum(counts[key] for key in used) / sum(map(len, used.values()))
+    return Estimate(exposed * loss.value, exposed * loss.low, exposed * min(1.0, unasked * loss.high), loss.n)
+
+
+def _changed(family: Family, name: str, changed: set[str]) -> list[Cell]:
+    evidence = family.evidence
+    share = evidence.averaged((item, 0, float(item in changed)) for item in evidence.items)
+    if not share:
+        return []
+    return [
+        evidence.measured(
+            family.category,
+            f"changed:{name}",
+            share.proportion(),
+            higher_is_better=True,
+            note="The share of items that this perturbation altered. It describes the items, not the model.",
+            details={"items": len(changed)},
+        )
+    ]
+
+
+def _drop(family: Family, name: str) -> list[Cell]:
+    evidence, changed = family.evidence, family.changed_by(name)
+    if not changed:
+        return []
+    before = evidence.averaged((*key, versions[None][0]) for key, versions in changed.items())
+    after = evidence.averaged((*key, fmean(versions[name])) for key, versions in changed.items())
+    helm = helm_worst_case(changed.values(), [name], changed_only=True)
+    details: dict[str, object] = {computed_on: fmean(values) for computed_on, values in helm.items()}
+    details["perturbed"] = fmean(after.values.tolist())
+    falls = (before.values - after.values).round(12).tolist()
+    for direction, sign in (("worse", 1), ("better", -1)):
+        ids = [item for item, fall in zip(before.ids, falls, strict=True) if sign * fall > 0]
+        details |= {direction: len(ids), f"{direction}_ids": ids[:_MOST_IDS]}
+    drop = paired_difference(before.values, after.values, before.clusters)
+    return [evidence.measured(family.category, f"drop:{name}", drop, higher_is_better=False, details=details)]
