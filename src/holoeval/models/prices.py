@@ -1,0 +1,104 @@
+"""What a model's tokens cost: list prices, and the user's own."""
+
+import logging
+import math
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Struct
+
+from holoeval.models.base import Model, RemoteModel
+from holoeval.records import InputError, Usage
+
+logger = logging.getLogger(__name__)
+
+
+class Price(Struct, frozen=True, forbid_unknown_fields=True):
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+    cached_input: float | None = None
+    """None charges cached tokens like any other input."""
+
+    def __post_init__(self) -> None:
+        if not all(0 <= rate < math.inf for rate in (self.input, self.output, self.cached_input or 0)):
+            raise InputError("A price must be a number of dollars, zero or more")
+
+    def cost(self, usage: Usage) -> float:
+        cached = min(usage.cached_tokens, usage.prompt_tokens)
+        cached_rate = self.input if self.cached_input is None else self.cached_input
+        prompt = (usage.prompt_tokens - cached) * self.input + cached * cached_rate
+        return (prompt + usage.output_tokens * self.output) / 1e6
+
+
+LIST_PRICES_DATE = "December 2026"
+_LIST_PRICES = {
+    "api.openai.com": {
+        "gpt-4o": Price(2.5, 10, 1.25),
+        "gpt-4o-2024-05-13": Price(5, 15),
+        "gpt-4o-mini": Price(0.15, 0.6, 0.075),
+    },
+    "api.anthropic.com": {
+        "claude-haiku-4-5": Price(1, 5, 0.1),
+    },
+}
+_SNAPSHOT = re.compile(r"-(20\d\d-\d\d-\d\d|20\d{6})$")
+_EXAMPLE = '"openai/my-model" = { input = 0.15, output = 0.6 }'
+
+
+def find_price(model: Model, overrides: Mapping[str, Price]) -> Price | None:
+    """The user's price, else nothing for an unbilled model, else the list price. None is unknown, not free."""
+    spec = model.spec
+    for name in (spec.label, f"{spec.provider}/{spec.name}", spec.name):
+        if name in overrides:
+            return overrides[name]
+    if not model.billed:
+        return Price(0, 0)
+    for host, prices in _LIST_PRICES.items():
+        price = prices.get(spec.name) or prices.get(_SNAPSHOT.sub("", spec.name))
+        if price is not None:
+            # A proxy usually passes the maker's price on, and for a cap too high a price is the safe error.
+            if isinstance(model, RemoteModel) and urlsplit(model.endpoint).hostname != host:
+                _say_list_price_is_assumed(spec.label, host)
+            return price
+    return None
+
+
+@cache
+def _say_list_price_is_assumed(label: str, host: str) -> None:
+    logger.info(
+        "Costs for %s assume the list price at %s (%s); give another with --prices.",
+        label,
+        host,
+        LIST_PRICES_DATE,
+    )
+
+
+def read_prices(path: str | Path) -> dict[str, Price]:
+    """Read a TOML or JSON table from model names to prices."""
+    path = Path(path)
+    decode = msgspec.json.decode if path.suffix.lower() == ".json" else msgspec.toml.decode
+    try:
+        table = decode(path.read_text(encoding="utf-8-sig"), type=dict[str, object])
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}): check the path after --prices.") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"{path} is not a table of prices ({error}): write TOML lines such as {_EXAMPLE}, "
+            "or the same in a .json file."
+        ) from error
+    prices = {}
+    for name, entry in table.items():
+        try:
+            prices[name] = msgspec.convert(entry, Price)
+        except msgspec.ValidationError as error:
+            raise InputError(
+                f"The price of '{name}' in {path} is wrong ({error}): quote the name and give dollars per "
+                f"million tokens, as in {_EXAMPLE}."
+            ) from error
+    return prices

@@ -1,0 +1,99 @@
+"""Models that run on this machine: one at a time, in one thread, beside the event loop."""
+
+import asyncio
+import ctypes
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from queue import SimpleQueue
+
+from holoeval.models.base import BatchModel
+from holoeval.records import Failure, Reply
+from holoeval.running.ledger import Job, Ledger
+
+_SECONDS_TO_STOP = 5.0
+
+
+class _Interrupted(BaseException):
+    """Raised inside the thread to end a batch."""
+
+
+class BatchWorker:
+    """`wake` asks the runner to save what has finished and then call `dispatch`; `stop` ends the run."""
+
+    def __init__(self, ledger: Ledger, wake: Callable[[], None], stop: Callable[[Exception], None]) -> None:
+        self._ledger = ledger
+        self._wake = wake
+        self._stop = stop
+        self._loop = asyncio.get_running_loop()
+        self._waiting: dict[BatchModel, list[Job]] = {}
+        self._loaded: set[BatchModel] = set()
+        self._current: BatchModel | None = None
+        self._busy = False
+        self._closing = False
+        self._orders: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        # A daemon, so that a call which cannot be interrupted does not keep the process alive.
+        self._thread = threading.Thread(target=self._work, name="holoeval-batches", daemon=True)
+        self._thread.start()
+
+    def add(self, model: BatchModel, jobs: list[Job]) -> None:
+        self._waiting.setdefault(model, []).extend(jobs)
+
+    def dispatch(self) -> None:
+        """Hand over all that waits for one model: the larger a batch, the more prefixes it shares."""
+        if self._busy or not self._waiting:
+            return
+        model = self._current if self._current in self._waiting else next(iter(self._waiting))
+        self._current, self._busy = model, True
+        self._loaded.add(model)
+        self._orders.put(partial(self._answer, model, self._waiting.pop(model)))
+
+    def release(self, model: BatchModel) -> None:
+        if model in self._loaded:
+            self._loaded.remove(model)
+            self._orders.put(model.release)
+
+    async def close(self) -> None:
+        self._closing = True
+        self._orders.put(None)
+        if self._busy and self._thread.ident is not None and self._thread.is_alive():
+            # A batch may go minutes between replies, and torch aborts the process if Python exits under it.
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(self._thread.ident), ctypes.py_object(_Interrupted)
+            )
+        self._thread.join(_SECONDS_TO_STOP)
+        await asyncio.sleep(0)  # takes in the replies that the thread has posted
+        if not self._thread.is_alive():
+            for model in self._loaded:
+                model.release()
+
+    def _work(self) -> None:
+        with suppress(_Interrupted):
+            while order := self._orders.get():
+                try:
+                    order()
+                except Exception as error:
+                    self._post(partial(self._stop, error))
+
+    def _answer(self, model: BatchModel, jobs: list[Job]) -> None:
+        unanswered = dict(enumerate(jobs))
+        for position, result in model.answer_all([job.request for job in jobs]):
+            self._post(partial(self._record, unanswered.pop(position), result))
+            if self._closing:
+                return
+        if unanswered:
+            raise RuntimeError(f"{model.spec.label} left {len(unanswered)} requests without a result.")
+        self._post(self._finish_batch)
+
+    def _post(self, callback: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(callback)
+
+    def _record(self, job: Job, result: Reply | Failure) -> None:
+        self._ledger.record(job, result)
+        self._wake()
+
+    def _finish_batch(self) -> None:
+        self._busy = False
+        self._wake()

@@ -1,0 +1,121 @@
+"""What the run has spent, and what it may still send without passing its cap."""
+
+import math
+from collections.abc import Mapping
+
+from holoeval.models.base import RemoteModel
+from holoeval.models.prices import Price, find_price
+from holoeval.records import IncompleteError, InputError, Request, Text, Usage
+from holoeval.running.ledger import Counts
+
+_TEMPLATE_TOKENS = 16  # for each message, and once more to open the reply
+_IMAGE_TOKENS = 50_000
+
+
+class Budget:
+    """An attempt reserves the most that it could cost, and gives back what its usage shows it did not."""
+
+    def __init__(self, counts: Counts, cap: float | None, prices: Mapping[str, Price]) -> None:
+        if cap is not None and not 0 <= cap < math.inf:
+            raise InputError(f"--max-cost is {cap}: give a number of US dollars, zero or more.")
+        self.cap = cap
+        self._counts = counts
+        self._prices = prices
+        self._billed = 0.0
+        self._in_doubt = 0.0
+        self._reserved = 0.0
+        self._reservations = 0
+
+    def account(self, model: RemoteModel) -> "Account":
+        price = find_price(model, self._prices)
+        if price is None and self.cap is not None:
+            raise InputError(
+                f"--max-cost needs a price for {model.spec.label}, and none is known: give --prices a TOML "
+                f'file with a line such as "{model.spec.name}" = {{ input = 0.15, output = 0.6 }}, in US '
+                "dollars per million tokens."
+            )
+        return Account(self, model, price)
+
+    def reserve(self, amount: float) -> bool:
+        """False if it must wait for other attempts to settle. Raises if waiting cannot help."""
+        if not amount or self.cap is None:
+            return True
+        if self._billed + self._in_doubt + self._reserved + amount <= self.cap:
+            self._reserved += amount
+            self._reservations += 1
+            return True
+        if self._reservations:
+            return False
+        doubt = f", broken attempts may have cost ${self._in_doubt:.4g} more," if self._in_doubt else ""
+        raise IncompleteError(
+            f"Stopped at --max-cost ${self.cap:g}: this run has spent ${self._billed:.4g}{doubt} and the "
+            f"next request could cost ${amount:.4g}; run the command again to go on from here, with a "
+            "higher cap if need be."
+        )
+
+    def settle(self, reserved: float, billed: float | None, in_doubt: float = 0.0) -> None:
+        if reserved:
+            self._reservations -= 1
+            self._reserved = self._reserved - reserved if self._reservations else 0.0
+        self._billed += billed or 0.0
+        self._in_doubt += in_doubt
+        self._counts.spent = None if billed is None or self._counts.spent is None else self._billed
+
+
+class Account:
+    """One model's share of a budget."""
+
+    def __init__(self, budget: Budget, model: RemoteModel, price: Price | None) -> None:
+        self._budget = budget
+        self._model = model
+        self._price = price
+        # Some servers bill more than they were sent or asked for, such as a system prompt of their own.
+        self._extra_prompt = 0
+        self._extra_output = 0
+
+    def reserve(self, request: Request) -> float | None:
+        """The amount set aside for one attempt, or None if it must wait."""
+        amount = 0.0 if self._budget.cap is None else self._most(request)
+        return amount if self._budget.reserve(amount) else None
+
+    def charge(self, request: Request, reserved: float, usage: Usage | None) -> None:
+        """Settle an attempt that was billed. With no usage, it is taken to have cost the most that it could."""
+        if self._price is None:
+            self._budget.settle(reserved, None)
+        elif usage is None:
+            self._budget.settle(reserved, reserved or self._most(request))
+        else:
+            self._budget.settle(reserved, self._price.cost(usage))
+            if reserved:
+                limit = self._model.output_limit(request)
+                self._extra_prompt = max(self._extra_prompt, usage.prompt_tokens - _prompt_bound(request))
+                self._extra_output = max(self._extra_output, usage.output_tokens - limit)
+
+    def refund(self, reserved: float) -> None:
+        """Settle an attempt that the server turned away."""
+        self._budget.settle(reserved, 0.0)
+
+    def write_off(self, reserved: float) -> None:
+        """Settle an attempt that broke off, and that the server may or may not have billed."""
+        self._budget.settle(reserved, 0.0, in_doubt=reserved)
+
+    def _most(self, request: Request) -> float:
+        if self._price is None:
+            return 0.0
+        prompt = _prompt_bound(request) + self._extra_prompt
+        usage = Usage(prompt, self._model.output_limit(request) + self._extra_output)
+        return self._price.cost(usage)
+
+
+def _prompt_bound(request: Request) -> int:
+    """No token is shorter than a byte."""
+    prompt = _TEMPLATE_TOKENS * (len(request.messages) + 1)
+    for message in request.messages:
+        prompt += sum(
+            _bytes(part.text) if isinstance(part, Text) else _IMAGE_TOKENS for part in message.content
+        )
+    return sum(prompt + _bytes(text) for text in request.continuations) or prompt
+
+
+def _bytes(text: str) -> int:
+    return len(text.encode(errors="surrogatepass"))

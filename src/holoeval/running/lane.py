@@ -1,0 +1,88 @@
+"""One model's queue at an endpoint, and the signs that asking it more is pointless."""
+
+import logging
+from collections import defaultdict, deque
+
+from holoeval.models.base import RemoteModel
+from holoeval.records import Failure, IncompleteError, Reply, Request
+from holoeval.running.budget import Account
+from holoeval.running.ledger import Job, Ledger
+from holoeval.running.patience import Latencies, RetryLog
+
+logger = logging.getLogger(__name__)
+
+_SOLO_REQUESTS = 5
+_GOLDEN_RATIO = 0.618034  # its multiples spread evenly over a queue
+
+
+class Lane:
+    def __init__(self, model: RemoteModel, account: Account, ledger: Ledger) -> None:
+        self.model = model
+        self.account = account
+        self.retries = RetryLog(model.spec.label)
+        self.solos_left = _SOLO_REQUESTS
+        """Replies still to be timed with the endpoint to themselves."""
+        self.untried: deque[Job] = deque()
+        self.due: deque[Job] = deque()
+        """Retries whose wait is over."""
+        self._ledger = ledger
+        self._latencies: defaultdict[int, Latencies] = defaultdict(Latencies)
+        self._suspects: set[bytes] = set()
+        """Requests that first went wrong after the model's last sign of life."""
+        self._lost_suspects = 0
+        self._failure_reported = False
+
+    def add(self, jobs: list[Job]) -> None:
+        """Queue in order of prompt, so that the server finds shared prefixes in its cache."""
+        self.untried.extend(sorted(jobs, key=lambda job: job.request.prompt))
+
+    def ready(self) -> deque[Job] | None:
+        """The queue whose first job should go next."""
+        if self.due:
+            return self.due
+        if not self.untried or (self._suspects and len(self._suspects) >= self._enough_suspects()):
+            return None
+        return self.untried
+
+    def latencies(self, request: Request) -> Latencies:
+        return self._latencies[self.model.output_limit(request).bit_length() // 2]
+
+    def suspect(self, job: Job) -> None:
+        """Note a failed first attempt."""
+        self._suspects.add(job.key)
+        if len(self._suspects) >= 3 and self.untried:
+            # Neighbours are alike and may fail alike, so judge the model on requests from all over the queue.
+            position = int(len(self._suspects) * _GOLDEN_RATIO % 1 * len(self.untried))
+            elsewhere = self.untried[position]
+            del self.untried[position]
+            self.untried.appendleft(elsewhere)
+
+    def conclude(self, job: Job, result: Reply | Failure) -> None:
+        """Record a final result. Raises if the model fails everything and there is more to ask."""
+        self._ledger.record(job, result)
+        if isinstance(result, Reply) or result.cause == "too_long":
+            self._suspects.clear()
+            self._lost_suspects = 0
+            return
+        label, reason = self.model.spec.label, result.message.rstrip(".")
+        if not self._failure_reported:
+            self._failure_reported = True
+            logger.warning("%s: a request failed, and its item is left unscored (%s).", label, reason)
+        if not job.attempts:
+            self.suspect(job)
+        self._lost_suspects += job.key in self._suspects
+        if self._lost_suspects < self._enough_suspects():
+            return
+        if self.untried:
+            which = "last" if self._ledger.answered[self.model.identity] else "first"
+            raise IncompleteError(
+                f"The {which} {self._lost_suspects} requests to {label} all failed ({reason}): "
+                "put that right, then run the same command to resume."
+            )
+        self._suspects.clear()
+        self._lost_suspects = 0
+
+    def _enough_suspects(self) -> int:
+        # A resumed run asks only for what failed before, so reused replies count in the model's favour.
+        answered = self._ledger.answered[self.model.identity]
+        return min(200, max(30, answered // 10)) if answered else 10

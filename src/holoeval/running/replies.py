@@ -1,0 +1,136 @@
+"""Every request that was answered, with its reply. Rows are added and never changed."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from holoeval.records import Reply, Request
+from holoeval.running.database import Database, explained
+
+_Record = TypeVar("_Record", Request, Reply)
+_VALUES_PER_QUERY = 500
+_REQUEST_DEFAULTS = [(field.name, field.default) for field in msgspec.structs.fields(Request)]
+
+
+def request_key(identity: str, request: Request) -> bytes:
+    """What makes two requests the same one. Defaults are left out, so a new setting keeps old keys valid."""
+    settings = {
+        name: value for name, default in _REQUEST_DEFAULTS if (value := getattr(request, name)) != default
+    }
+    if "temperature" in settings:
+        settings["temperature"] = float(request.temperature)
+    try:
+        encoded = msgspec.json.encode((identity, settings))
+    except UnicodeEncodeError:
+        encoded = json.dumps(msgspec.to_builtins((identity, settings))).encode()
+    return hashlib.sha256(encoded).digest()[:16]
+
+
+def _encode(record: Request | Reply) -> str:
+    # The fast encoder refuses lone surrogates, and writes null for a log-probability of minus infinity.
+    try:
+        text = msgspec.json.encode(record).decode()
+        if "null" not in text:
+            return text
+    except UnicodeEncodeError:
+        pass
+    return json.dumps(msgspec.to_builtins(record))
+
+
+def _decode(text: str, kind: type[_Record]) -> _Record:
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except msgspec.DecodeError:
+        return msgspec.convert(json.loads(text), kind)
+
+
+def decode_reply(text: str) -> Reply:
+    return _decode(text, Reply)
+
+
+class ReplyStore:
+    """The `replies`, `retired` and `renewals` tables.
+
+    A *renewal* says that a model is being asked afresh: until it ends, only replies with a higher id count.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def read(self, reply_ids: Iterable[int]) -> dict[int, tuple[Request, Reply]]:
+        rows = self._select("SELECT id, request, reply FROM replies WHERE id IN ({})", list(set(reply_ids)))
+        return {row: (_decode(request, Request), _decode(reply, Reply)) for row, request, reply in rows}
+
+    def find(self, keys: Sequence[bytes], after: int) -> Iterator[tuple[bytes, int, str]]:
+        """The key, id and undecoded reply of each row that still counts, oldest first within a key."""
+        return self._select(
+            "SELECT key, id, reply FROM replies WHERE key IN ({}) AND id > ? AND id NOT IN retired "
+            "ORDER BY key, id",
+            keys,
+            after,
+        )
+
+    def add(self, exchanges: Sequence[tuple[bytes, Request, Reply]]) -> range:
+        """Store all of them or none, and return their ids."""
+        now = time.time()
+        with self._database.transaction() as connection:
+            first = self.last_id() + 1
+            connection.executemany(
+                "INSERT INTO replies (id, key, request, reply, received) VALUES (?, ?, ?, ?, ?)",
+                [
+                    (row, key, _encode(request), _encode(reply), now)
+                    for row, (key, request, reply) in enumerate(exchanges, first)
+                ],
+            )
+        return range(first, first + len(exchanges))
+
+    def retire(self, key: bytes, up_to: int) -> None:
+        """Keep old replies from standing in for a request that failed when it was asked afresh."""
+        with self._database.transaction() as connection:
+            connection.execute(
+                "INSERT OR IGNORE INTO retired SELECT id FROM replies WHERE key = ? AND id <= ?", (key, up_to)
+            )
+
+    def last_id(self) -> int:
+        with explained(self._database.folder):
+            return int(self._database.connection.execute("SELECT max(id) FROM replies").fetchone()[0] or 0)
+
+    def renewal(self, identity: str) -> int | None:
+        """The id after which this model's replies count, if a renewal is open."""
+        rows = list(
+            self._select("SELECT after_reply FROM renewals WHERE identity IN ({})", [_encoded(identity)])
+        )
+        return rows[0][0] if rows else None
+
+    def start_renewal(self, identity: str) -> int:
+        """Open a renewal, or join the one that is open."""
+        with self._database.transaction() as connection:
+            after = self.renewal(identity)
+            if after is None:
+                after = self.last_id()
+                connection.execute("INSERT INTO renewals VALUES (?, ?)", (_encoded(identity), after))
+        return after
+
+    def end_renewal(self, identity: str, after: int) -> None:
+        """End this renewal, but not a later one that another process has started."""
+        with self._database.transaction() as connection:
+            connection.execute(
+                "DELETE FROM renewals WHERE identity = ? AND after_reply = ?", (_encoded(identity), after)
+            )
+
+    def _select(self, query: str, values: Sequence[object], *others: object) -> Iterator[Any]:
+        for start in range(0, len(values), _VALUES_PER_QUERY):
+            some = values[start : start + _VALUES_PER_QUERY]
+            statement = query.format(",".join("?" * len(some)))
+            with explained(self._database.folder):
+                rows = self._database.connection.execute(statement, [*some, *others]).fetchall()
+            yield from rows
+
+
+def _encoded(identity: str) -> str:
+    """An identity may hold a folder's name, and that need not be valid Unicode."""
+    return identity.encode(errors="backslashreplace").decode()

@@ -1,0 +1,187 @@
+"""Answer batches of requests: from the store where possible, and otherwise from the model, once."""
+
+import asyncio
+import logging
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from types import MappingProxyType
+from typing import Self
+
+from holoeval.models.base import BatchModel, Model, RemoteModel
+from holoeval.models.prices import Price
+from holoeval.records import InputError, Request
+from holoeval.running.batches import BatchWorker
+from holoeval.running.budget import Budget
+from holoeval.running.database import Database
+from holoeval.running.endpoint import Endpoint
+from holoeval.running.lane import Lane
+from holoeval.running.ledger import Answered, Counts, Job, Ledger
+from holoeval.running.replies import ReplyStore
+
+__all__ = ["Answered", "Counts", "Runner"]
+
+logger = logging.getLogger(__name__)
+
+_MOST_IN_FLIGHT = 1024
+_FILES_FOR_OTHER_USES = 64
+
+
+class Runner:
+    """One run's requests, to any number of models. `answer` works inside `async with`."""
+
+    def __init__(
+        self,
+        database: Database,
+        *,
+        fresh: bool = False,
+        max_cost: float | None = None,
+        prices: Mapping[str, Price] = MappingProxyType({}),
+        on_progress: Callable[[], None] | None = None,
+    ) -> None:
+        self._ledger = Ledger(ReplyStore(database), fresh=fresh)
+        self.counts = self._ledger.counts
+        self._budget = Budget(self.counts, max_cost, prices)
+        self._on_progress = on_progress or (lambda: None)
+        self._endpoints: dict[str, Endpoint] = {}
+        self._lanes: dict[RemoteModel, Lane] = {}
+        self._worker: BatchWorker | None = None
+        self._finished: dict[Model, bool] = {}
+        self._error: Exception | None = None
+        self._awake = False
+        self._closed = False
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._closed = True
+        self._stop(RuntimeError("The runner has closed."))
+        try:
+            async with AsyncExitStack() as closing:
+                for model in self._lanes:
+                    closing.push_async_callback(model.close)
+                closing.callback(self._ledger.save)
+                if self._worker is not None:
+                    closing.push_async_callback(self._worker.close)
+                for endpoint in self._endpoints.values():
+                    closing.push_async_callback(endpoint.close)
+        finally:
+            self._ledger.wake_callers()
+        if error is None:
+            self._end_renewals()
+
+    async def answer(self, model: Model, requests: Sequence[Request]) -> list[Answered]:
+        """Each request's result, in order. Raises what stopped the run, once replies in flight are stored."""
+        self._finished[model] = False
+        call, jobs = self._ledger.ask(model, requests)
+        self._on_progress()
+        if call.missing:
+            try:
+                if jobs and self._error is None:
+                    self._submit(model, jobs)
+            except Exception as error:
+                self._stop(error)
+            self._wake()
+            await call.done.wait()
+        else:
+            await asyncio.sleep(
+                0
+            )  # a long stretch of stored replies must not shut out Ctrl-C or other models
+        if call.missing and self._error is not None:
+            raise self._error
+        return [call.results[key] for key in call.keys]
+
+    def is_stored(self, model: Model, requests: Sequence[Request]) -> list[bool]:
+        """Which requests `answer` would not have to send. Writes nothing."""
+        return self._ledger.is_stored(model, requests)
+
+    def finish(self, model: Model, *, complete: bool) -> None:
+        """Say that a model has been asked everything; `complete` if nothing is left for a rerun to get.
+
+        It takes effect when the runner closes without an error, so a run that is stopped while another model
+        is at work resumes for this one too.
+        """
+        self._finished[model] = complete or not model.durable
+        if self._closed:
+            self._end_renewals()
+
+    def release(self, model: Model) -> None:
+        """Free a local model's weights."""
+        if isinstance(model, BatchModel) and self._worker is not None:
+            self._worker.release(model)
+
+    def _end_renewals(self) -> None:
+        unfinished = {model.identity for model, finished in self._finished.items() if not finished}
+        for identity in {model.identity for model in self._finished} - unfinished:
+            self._ledger.end_renewal(identity)
+
+    def _submit(self, model: Model, jobs: list[Job]) -> None:
+        if isinstance(model, BatchModel):
+            self._worker = self._worker or BatchWorker(self._ledger, self._wake, self._stop)
+            self._worker.add(model, jobs)
+        elif isinstance(model, RemoteModel):
+            (self._lanes.get(model) or self._open_lane(model)).add(jobs)
+        else:
+            raise TypeError(f"{type(model).__name__} is neither a RemoteModel nor a BatchModel.")
+
+    def _open_lane(self, model: RemoteModel) -> Lane:
+        spec = model.spec
+        for setting in ("concurrency", "requests_per_minute", "tokens_per_minute", "timeout"):
+            if (value := getattr(spec, setting)) is not None and not value > 0:
+                raise InputError(f"The {setting} of {spec.label} is {value}: give a number above zero.")
+        lane = self._lanes[model] = Lane(model, self._budget.account(model), self._ledger)
+        if model.endpoint not in self._endpoints:
+            self._endpoints[model.endpoint] = Endpoint(
+                model.endpoint, _MOST_IN_FLIGHT, self.counts, self._wake, self._stop
+            )
+        endpoint = self._endpoints[model.endpoint]
+        endpoint.lanes.append(lane)
+        endpoint.pace.restrict(spec)
+        # Each model keeps its own connections open.
+        share = max(1, (_open_file_limit() - _FILES_FOR_OTHER_USES) // len(self._lanes))
+        if spec.concurrency is not None:
+            endpoint.capacity.fix(spec.concurrency)
+            if spec.concurrency > share:
+                logger.warning(
+                    "The limit on open files holds %s to %d requests at once: raise it with 'ulimit -n'.",
+                    spec.label,
+                    share,
+                )
+        for each in self._endpoints.values():
+            each.capacity.restrict(share)
+        return lane
+
+    def _stop(self, error: Exception) -> None:
+        self._error = self._error or error
+        self._wake()
+
+    def _wake(self) -> None:
+        if not self._awake:
+            self._awake = True
+            asyncio.get_running_loop().call_soon(self._step)
+
+    def _step(self) -> None:
+        """Requests start only here, after a save, so a kill loses no more than those in flight."""
+        self._awake = False
+        try:
+            if not self._closed and self._ledger.save():
+                self._on_progress()
+            if self._error is None:
+                for endpoint in self._endpoints.values():
+                    endpoint.dispatch()
+                if self._worker is not None:
+                    self._worker.dispatch()
+        except Exception as error:
+            self._error = self._error or error
+        if self._error is not None and not any(endpoint.flights for endpoint in self._endpoints.values()):
+            self._ledger.wake_callers()
+
+
+def _open_file_limit() -> int:
+    if sys.platform == "win32":
+        return sys.maxsize
+    import resource
+
+    soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return sys.maxsize if soft == resource.RLIM_INFINITY else soft
