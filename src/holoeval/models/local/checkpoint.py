@@ -1,0 +1,128 @@
+"""A model's files: where they are, which version, and what they say. Read without torch, so it is quick."""
+
+import hashlib
+import json
+import logging
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from holoeval.models.local.loading import explaining_load_errors
+from holoeval.records import InputError
+
+_WEIGHTS = {".safetensors", ".bin"}
+_SETTINGS = {".json", ".jinja", ".model", ".txt"}
+_WINDOW_NAMES = ("max_position_embeddings", "n_positions", "max_seq_len", "n_ctx")
+_OTHER_TASKS = ("Classification", "ForMaskedLM", "ForQuestionAnswering", "ForCTC")
+_NO_WINDOW = 10**9
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    source: str
+    """A hub id or an absolute path."""
+    revision: str | None
+    """The hub's commit. None for a folder."""
+    fingerprint: str
+    window: int
+    """The most tokens that the model can attend to."""
+    encoder_decoder: bool
+    chat_template: str | None
+
+    @property
+    def loading_options(self) -> dict[str, Any]:
+        return {"revision": self.revision, "trust_remote_code": False}
+
+
+def find_checkpoint(name: str) -> Checkpoint:
+    """Find a folder or hub model. Downloads its settings, but no weights."""
+    with explaining_load_errors(name):
+        folder = Path(name).expanduser()
+        if folder.is_dir():
+            source, revision, fingerprint = str(folder.resolve()), None, _fingerprint(folder)
+        elif folder.exists() or name.startswith((".", "/", "~")):
+            raise InputError(f"'{name}' is not a folder: name the one that holds the model's config.json.")
+        else:
+            folder = _fetch_settings(name)
+            source, revision, fingerprint = name, folder.name, folder.name
+        config, tokenizer = _read(folder / "config.json"), _read(folder / "tokenizer_config.json")
+        _require_language_model(name, config)
+        return Checkpoint(
+            source=source,
+            revision=revision,
+            fingerprint=fingerprint,
+            window=_window(config.get("text_config") or config, tokenizer),
+            encoder_decoder=bool(config.get("is_encoder_decoder")),
+            chat_template=_chat_template(folder, tokenizer),
+        )
+
+
+def _fetch_settings(name: str) -> Path:
+    """The cache's folder for the model's newest commit, or offline for the last one seen."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    hub_log = logging.getLogger("huggingface_hub")
+    level = hub_log.level
+    hub_log.setLevel(logging.ERROR)
+    try:
+        with disable_progress_bars():
+            folder = Path(hf_hub_download(name, "config.json")).parent
+            for file in ("tokenizer_config.json", "chat_template.jinja"):
+                if try_to_load_from_cache(name, file, revision=folder.name) is None:
+                    with suppress(EntryNotFoundError):
+                        hf_hub_download(name, file, revision=folder.name)
+    finally:
+        hub_log.setLevel(level)
+    return folder
+
+
+def _read(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else {}
+
+
+def _require_language_model(name: str, config: dict[str, Any]) -> None:
+    if not config:
+        raise InputError(f"The folder '{name}' has no config.json: name one that save_pretrained wrote.")
+    kinds = config.get("architectures") or []
+    if kinds and all(kind.endswith(_OTHER_TASKS) for kind in kinds):
+        raise InputError(f"'{name}' is a {kinds[0]}, which writes no text: name a language model.")
+
+
+def _window(config: dict[str, Any], tokenizer: dict[str, Any]) -> int:
+    stated = [*(config.get(name) for name in _WINDOW_NAMES), tokenizer.get("model_max_length")]
+    window = next((int(size) for size in stated if size and size > 0), _NO_WINDOW)
+    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+    if "yarn" in (rope.get("rope_type"), rope.get("type")):
+        # Users turn YaRN on to lengthen the window, and leave the stated size as it was.
+        trained = rope.get("original_max_position_embeddings") or window
+        window = max(window, int(trained * (rope.get("factor") or 1)))
+    return min(window, _NO_WINDOW)
+
+
+def _chat_template(folder: Path, tokenizer: dict[str, Any]) -> str | None:
+    if (file := folder / "chat_template.jinja").is_file():
+        return file.read_text(encoding="utf-8")
+    template = tokenizer.get("chat_template")
+    if isinstance(template, list):
+        template = {entry["name"]: entry["template"] for entry in template}.get("default")
+    return template or None
+
+
+def _fingerprint(folder: Path) -> str:
+    """Hashing whole weights would take minutes, so they count by size, time of change and 256 samples."""
+    digest = hashlib.sha256()
+    for path in sorted(path for path in folder.iterdir() if path.is_file()):
+        if path.suffix in _SETTINGS and re.search("config|token|vocab|merges|template|piece", path.name):
+            digest.update(path.name.encode() + path.read_bytes())
+        elif path.suffix in _WEIGHTS:
+            status = path.stat()
+            digest.update(f"{path.name} {status.st_size} {status.st_mtime_ns}".encode())
+            with path.open("rb") as file:
+                for start in range(0, status.st_size, status.st_size // 256 + 1):
+                    file.seek(start)
+                    digest.update(file.read(1024))
+    return digest.hexdigest()[:40]

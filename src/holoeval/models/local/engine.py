@@ -1,0 +1,152 @@
+"""A loaded model, and the choice of path for each job: prefix sharing where it is shown to be right."""
+
+import gc
+import logging
+import random
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+
+from holoeval.models.local.draft import Draft
+from holoeval.models.local.jobs import Job
+from holoeval.models.local.limits import Limits, choose_limits, free_memory
+from holoeval.models.local.loading import is_out_of_memory, quietly
+from holoeval.models.local.packed import PackedNetwork
+from holoeval.models.local.plain import PlainEngine
+from holoeval.models.local.sharing import Results, SharingEngine
+from holoeval.models.local.tokens import Codec
+from holoeval.records import Failure, Reply, Request
+
+logger = logging.getLogger(__name__)
+
+_ATTENTION_LAYERS = {"full_attention", "sliding_attention", "chunked_attention", "attention"}
+
+
+class Engine:
+    def __init__(self, name: str, network: Any, codec: Codec, end_tokens: frozenset[int]) -> None:
+        self._name, self._network = name, network
+        start_draft = partial(Draft, codec=codec, end_tokens=end_tokens)
+        self.plain = PlainEngine(network, start_draft)
+        self.sharing: SharingEngine | None = None
+        self._longest_shared = _longest_shared(network.config.get_text_config())
+        self._said: set[str] = set()
+        obstacle = _known_obstacle(network) or self._try_sharing(start_draft)
+        self.path = f"plain, because {obstacle}" if obstacle else "prefix sharing"
+        if obstacle:
+            self._say(f"runs one request at a time, which is slower, because {obstacle}.")
+
+    def answer_all(self, jobs: Sequence[Job]) -> Results:
+        pending = dict.fromkeys(jobs)
+        while self.sharing is not None:
+            try:
+                for job, result in self.sharing.answer_all([j for j in pending if self._can_share(j)]):
+                    del pending[job]
+                    yield job, result
+                break
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+            # Outside the handler, whose traceback would keep the failed pass's tensors alive.
+            self.sharing.forget()
+            self._free_memory()
+            smaller = self.sharing.limits.halved()
+            if smaller.pass_tokens == self.sharing.limits.pass_tokens:
+                break
+            self._say("ran out of memory, so it goes on in smaller batches.")
+            self.sharing.limits = smaller
+        for job in pending:
+            yield job, self._answer_plainly(job)
+
+    def _can_share(self, job: Job) -> bool:
+        if self._longest_shared is None or job.length <= self._longest_shared:
+            return True
+        self._say(
+            f"treats positions differently beyond {self._longest_shared} tokens, "
+            "so longer requests run one at a time, which is slower."
+        )
+        return False
+
+    def _answer_plainly(self, job: Job) -> Reply | Failure:
+        try:
+            return self.plain.answer(job)
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+        self._free_memory()
+        return Failure(
+            "failed", "This request alone does not fit in memory: try --dtype bfloat16 or fewer --shots."
+        )
+
+    def _free_memory(self) -> None:
+        gc.collect()
+        if self._network.device.type != "cpu":
+            getattr(torch, self._network.device.type).empty_cache()
+
+    def _say(self, notice: str) -> None:
+        if notice not in self._said:
+            self._said.add(notice)
+            logger.warning("%s %s", self._name, notice)
+
+    def _try_sharing(self, start_draft: Callable[[Job], Draft]) -> str | None:
+        """Start the prefix-sharing engine if it agrees with the plain one. Otherwise say why not."""
+        network = self._network
+        jobs = _probe(network.get_input_embeddings().num_embeddings)
+        try:
+            has_room = 4 * network.get_memory_footprint() < free_memory(network.device)
+            packed = PackedNetwork(network, copy_weights=has_room)
+            sharing = SharingEngine(packed, start_draft, Limits(pass_tokens=16, writers=1, cache_tokens=0))
+            with quietly():
+                shared = dict(sharing.answer_all(jobs))
+        except Exception as error:  # whatever an unforeseen architecture makes of the replaced parts
+            logger.debug("Prefix sharing failed on %s", self._name, exc_info=True)
+            return str(error) if type(error) is NotImplementedError else "its layers do not take packed input"
+        tolerance = 1e-3 if network.dtype == torch.float32 else 0.5
+        if not all(_agree(shared[job], self.plain.answer(job), tolerance) for job in jobs):
+            return "packed input changes its results"
+        sharing.limits = choose_limits(network.device, network.num_parameters(), packed.cache.bytes_per_token)
+        sharing.forget()
+        self.sharing = sharing
+        return None
+
+
+def _known_obstacle(network: Any) -> str | None:
+    """Told from the architecture, since rounding in a 16-bit dtype could hide it from the probe."""
+    config = network.config.get_text_config()
+    if network.config.is_encoder_decoder:
+        return "it is an encoder-decoder"
+    layer_types = set(getattr(config, "layer_types", None) or ())
+    if getattr(network, "_is_stateful", False) or layer_types - _ATTENTION_LAYERS:
+        return "some of its layers are not plain attention"
+    return None
+
+
+def _longest_shared(config: Any) -> int | None:
+    """Some models change with the length of the whole input, which no short probe would show."""
+    lengths = []
+    rope = getattr(config, "rope_parameters", None) or {}
+    for settings in (rope, *(value for value in rope.values() if isinstance(value, dict))):
+        if settings.get("rope_type") == "longrope":
+            lengths.append(settings.get("original_max_position_embeddings") or config.max_position_embeddings)
+    if getattr(config, "attn_temperature_tuning", False):
+        lengths.append(config.floor_scale - 1)
+    return min(lengths, default=None)
+
+
+def _probe(vocabulary: int) -> list[Job]:
+    """A small tree that branches at two depths and takes several passes."""
+    draw = random.Random(0)
+    tokens = tuple(draw.randrange(vocabulary // 8, vocabulary // 2) for _ in range(32))
+    trunk = tokens[:10]
+    return [
+        Job(0, Request(()), trunk + tokens[10:14], (tokens[14:16], tokens[16:18])),
+        Job(1, Request(()), trunk + tokens[18:27], (tokens[27:30],)),
+    ]
+
+
+def _agree(first: Reply | Failure, second: Reply | Failure, tolerance: float) -> bool:
+    if isinstance(first, Failure) or isinstance(second, Failure):
+        return first == second
+    pairs = zip(first.likelihoods, second.likelihoods, strict=True)
+    return all(abs(one.logprob - other.logprob) <= tolerance * one.tokens for one, other in pairs)

@@ -1,0 +1,72 @@
+"""A request in tokens: what an engine has to compute for it."""
+
+import math
+from dataclasses import dataclass
+
+from holoeval.models.local.checkpoint import Checkpoint
+from holoeval.models.local.tokens import Codec, Tokens, open_think_tag
+from holoeval.records import Failure, InputError, Likelihood, Reply, Request, Text, Usage
+
+NOT_FINITE = Failure("failed", "The model's output is not a number: try --dtype bfloat16 or float32.")
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    position: int
+    """In the caller's list of requests."""
+    request: Request
+    prompt: Tokens
+    choices: tuple[Tokens, ...] = ()
+    """The continuations to score. Without any, the job is to generate."""
+    most_output: int = 0
+    """The longest choice, or the most tokens that may be generated, reasoning included."""
+    think_tag: str = ""
+    """Set if the prompt has already opened a think block."""
+
+    @property
+    def length(self) -> int:
+        return len(self.prompt) + self.most_output
+
+    def scored(self, logprobs: list[float], seconds: float) -> Reply | Failure:
+        if any(map(math.isnan, logprobs)):
+            return NOT_FINITE
+        lengths = [len(choice) for choice in self.choices]
+        return Reply(
+            likelihoods=tuple(map(Likelihood, logprobs, lengths)),
+            usage=Usage(len(self.prompt) + sum(lengths) - len(lengths), 0),
+            seconds=seconds,
+            batched=True,
+        )
+
+
+def make_job(position: int, request: Request, codec: Codec, checkpoint: Checkpoint) -> Job | Failure:
+    if not all(isinstance(part, Text) for message in request.messages for part in message.content):
+        raise InputError(
+            f"The local model '{checkpoint.source}' is run on text alone: serve it to send images."
+        )
+    window = checkpoint.window
+    text = codec.prompt_text(request)
+    choices: list[Tokens] = []
+    if request.continuations:
+        prompt, choices = codec.encode_choices(text, request.continuations)
+        if not all(choices):
+            return Failure("failed", "An option is empty, so it has no probability to score.")
+        needed = max(map(len, choices))
+    else:
+        prompt, needed = codec.encode_prompt(text), request.max_tokens
+        if needed >= window + checkpoint.encoder_decoder:
+            raise InputError(
+                f"{needed} output tokens leave no room for a prompt in the {window}-token window of "
+                f"'{checkpoint.source}': lower --max-tokens."
+            )
+    room = window if checkpoint.encoder_decoder else window - len(prompt)
+    if len(prompt) > window or needed > room:
+        return Failure(
+            "too_long",
+            f"The prompt's {len(prompt)} tokens and {needed} more for the answer "
+            f"do not fit the model's window of {window}.",
+        )
+    if choices:
+        return Job(position, request, prompt, tuple(choices), needed)
+    most_output = min(needed + request.reasoning_allowance, room)
+    return Job(position, request, prompt, (), most_output, open_think_tag(text) if codec.template else "")

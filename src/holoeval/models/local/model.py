@@ -1,0 +1,109 @@
+"""The `hf/` provider. Opening reads a few small files: the tokenizer, torch and the weights wait until used."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from holoeval.models.base import Architecture, BatchModel
+from holoeval.models.local.chat import ChatTemplate, template_hash
+from holoeval.models.local.checkpoint import find_checkpoint
+from holoeval.models.local.jobs import Job, make_job
+from holoeval.models.local.loading import choose_device, choose_dtype
+from holoeval.models.local.tokens import Codec
+from holoeval.models.spec import ModelSpec
+from holoeval.records import Failure, InputError, Reply, Request
+
+if TYPE_CHECKING:
+    from holoeval.models.local.engine import Engine
+
+
+class LocalModel(BatchModel):
+    scoring = "yes"
+    deterministic = True
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self.spec = spec
+        self._device = choose_device(spec.device)
+        self._dtype = choose_dtype(spec.dtype, self._device)
+        self._checkpoint = checkpoint = find_checkpoint(spec.name)
+        if spec.chat and checkpoint.chat_template is None:
+            raise InputError(f"The model '{spec.name}' has no chat template: remove its chat setting.")
+        self._template = None if spec.chat is False else checkpoint.chat_template
+        self.chat = self._template is not None
+        layout = template_hash(self._template) if self._template else "text"
+        self.identity = (
+            f"hf/{checkpoint.source} {checkpoint.fingerprint} {self._dtype} {layout} {spec.version or ''}"
+        )
+        self._engine: Engine | None = None
+        self._engine_path: str | None = None
+
+    def describe(self) -> dict[str, str]:
+        """`engine` is known, and listed, once the weights have been loaded."""
+        template = self._codec.template if self.chat else None
+        return {
+            "revision": self._checkpoint.fingerprint,
+            "dtype": self._dtype,
+            "device": self._device,
+            **(template.describe() if template else {"chat_template": "none"}),
+            **({"engine": self._engine_path} if self._engine_path else {}),
+        }
+
+    def architecture(self) -> Architecture | None:
+        return self._architecture
+
+    def estimate_prompt_tokens(self, request: Request) -> int:
+        return len(self._codec.encode_prompt(self._codec.prompt_text(request)))
+
+    def answer_all(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
+        jobs = []
+        for position, request in enumerate(requests):
+            job = self.job(position, request)
+            if isinstance(job, Failure):
+                yield position, job
+            else:
+                jobs.append(job)
+        if jobs:
+            for job, result in self.engine().answer_all(jobs):
+                yield job.position, result
+
+    def release(self) -> None:
+        if self._engine is not None:
+            import torch
+
+            self._engine = None
+            gc.collect()
+            if self._device != "cpu":
+                getattr(torch, torch.device(self._device).type).empty_cache()
+
+    def job(self, position: int, request: Request) -> Job | Failure:
+        return make_job(position, request, self._codec, self._checkpoint)
+
+    def engine(self) -> "Engine":
+        """Loads the weights, unless they are loaded."""
+        if self._engine is None:
+            from holoeval.models.local.engine import Engine
+            from holoeval.models.local.weights import load_network
+
+            network, ends = load_network(self._checkpoint, self._device, self._dtype)
+            end_tokens = frozenset({*ends, self._tokenizer.eos_token_id} - {None})
+            self._engine = Engine(self.spec.label, network, self._codec, end_tokens)
+            self._engine_path = self._engine.path
+        return self._engine
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from holoeval.models.local.weights import load_tokenizer
+
+        return load_tokenizer(self._checkpoint)
+
+    @cached_property
+    def _codec(self) -> Codec:
+        template = ChatTemplate(self.spec.label, self._template, self._tokenizer) if self._template else None
+        return Codec(self._tokenizer, template, encoder_decoder=self._checkpoint.encoder_decoder)
+
+    @cached_property
+    def _architecture(self) -> Architecture | None:
+        from holoeval.models.local.weights import measure
+
+        return measure(self._checkpoint)

@@ -1,0 +1,83 @@
+"""One forward pass over runs of tokens from many sequences, through the model's own layers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+
+from holoeval.models.local.attention import CURRENT_PASS, IMPLEMENTATION, Run, TreePass
+from holoeval.models.local.cache import KeyValueCache
+from holoeval.models.local.kernels import Forward, faster_linear_layers
+
+
+class PackedNetwork:
+    def __init__(self, network: Any, *, copy_weights: bool) -> None:
+        self.cache = KeyValueCache()
+        self._network = network
+        self._layers = 0  # learned from the first pass
+        self._forwards = faster_linear_layers(network, copy_weights=copy_weights)
+        # The model's own code still runs after the head, so any scaling or capping of logits is kept.
+        head = network.get_output_embeddings()
+        self._forwards[head] = partial(_wanted_rows, self._forwards.get(head, head.forward))
+        if feed_forward := _last_feed_forward(network):
+            self._forwards[feed_forward] = partial(_zero_unless_wanted, feed_forward.forward)
+
+    @torch.inference_mode()
+    def logprobs(self, runs: Sequence[Run]) -> torch.Tensor:
+        """Cache the runs' tokens. Gives a row over the vocabulary for each wanted position, in order."""
+        device = self._network.device
+        tree = TreePass(runs, self.cache, device, self._layers)
+        tokens = torch.tensor([[token for run in runs for token in run.tokens]], device=device)
+        with self._rewired(tree):
+            logits: torch.Tensor = self._network(
+                input_ids=tokens,
+                position_ids=tree.positions[None],
+                attention_mask=torch.ones_like(tokens),  # or transformers infers one from the positions
+                use_cache=False,
+            ).logits
+        if not tree.calls:
+            raise NotImplementedError("its attention cannot be replaced")
+        self._layers = tree.calls
+        logprobs = logits[0].float()
+        torch.log_softmax(logprobs, -1, out=logprobs)
+        if device.type != "cpu":
+            torch.accelerator.synchronize(device)  # so that the pass is timed in full
+        return logprobs[: len(tree.wanted)]
+
+    @contextmanager
+    def _rewired(self, tree: TreePass) -> Iterator[None]:
+        """Between passes the network is as transformers made it, for the plain engine to use."""
+        config = self._network.config.get_text_config()
+        usual, config._attn_implementation = config._attn_implementation, IMPLEMENTATION
+        previous = CURRENT_PASS.set(tree)
+        for module, forward in self._forwards.items():
+            vars(module)["forward"] = forward
+        try:
+            yield
+        finally:
+            for module in self._forwards:
+                del vars(module)["forward"]
+            CURRENT_PASS.reset(previous)
+            config._attn_implementation = usual
+
+
+def _last_feed_forward(network: Any) -> torch.nn.Module | None:
+    """Only a dense one: mixtures of experts return more than their output."""
+    found = [module for name, module in network.get_decoder().named_modules() if name.endswith(".mlp")]
+    is_one_a_layer = len(found) == getattr(network.config.get_text_config(), "num_hidden_layers", None)
+    return found[-1] if found and is_one_a_layer and type(found[-1]).__name__.endswith("MLP") else None
+
+
+def _wanted_rows(forward: Forward, hidden: torch.Tensor) -> torch.Tensor:
+    wanted = CURRENT_PASS.get().wanted
+    return forward(hidden[:, wanted] if len(wanted) else hidden[:, :1])
+
+
+def _zero_unless_wanted(forward: Forward, hidden: torch.Tensor) -> torch.Tensor:
+    wanted = CURRENT_PASS.get().wanted
+    output = torch.zeros_like(hidden)
+    if len(wanted):
+        output[:, wanted] = forward(hidden[:, wanted])
+    return output

@@ -1,0 +1,78 @@
+"""One request at a time, through transformers' own code: the reference, and the path for any architecture."""
+
+import inspect
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from transformers import LogitsProcessorList, StoppingCriteriaList
+
+from holoeval.models.local.draft import Draft
+from holoeval.models.local.jobs import Job
+from holoeval.models.local.loading import quietly
+from holoeval.models.local.tokens import Tokens
+from holoeval.records import Failure, Reply
+
+
+class PlainEngine:
+    def __init__(self, network: Any, start_draft: Callable[[Job], Draft]) -> None:
+        self._network, self._start_draft = network, start_draft
+        self._trims_logits = "logits_to_keep" in inspect.signature(network.forward).parameters
+
+    @torch.inference_mode()
+    def answer(self, job: Job) -> Reply | Failure:
+        with quietly():
+            return self._score(job) if job.choices else self._generate(job)
+
+    def _score(self, job: Job) -> Reply | Failure:
+        started = time.perf_counter()
+        totals = {}
+        # Choices that differ only in their last token, such as letters, need the same pass.
+        for lead in dict.fromkeys(choice[:-1] for choice in job.choices):
+            logprobs = self._logprobs(job.prompt, lead)
+            for choice in job.choices:
+                if choice[:-1] == lead:
+                    totals[choice] = float(logprobs.gather(1, self._batch(choice).T).sum())
+        return job.scored([totals[choice] for choice in job.choices], time.perf_counter() - started)
+
+    def _logprobs(self, prompt: Tokens, lead: Tokens) -> torch.Tensor:
+        """Of what follows the prompt, and of what follows each token of `lead`."""
+        wanted = len(lead) + 1
+        inputs: dict[str, Any] = {"logits_to_keep": wanted} if self._trims_logits else {}
+        if self._network.config.is_encoder_decoder:
+            start = self._network.generation_config.decoder_start_token_id
+            inputs |= {"input_ids": self._batch(prompt), "decoder_input_ids": self._batch((start, *lead))}
+        else:
+            inputs["input_ids"] = self._batch(prompt + lead)
+        logits: torch.Tensor = self._network(**inputs, use_cache=False).logits[0, -wanted:]
+        return logits.float().log_softmax(-1)
+
+    def _generate(self, job: Job) -> Reply | Failure:
+        """`generate` knows each architecture's cache. The draft makes every choice."""
+        started = time.perf_counter()
+        draft = self._start_draft(job)
+
+        def choose(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+            draft.extend(logits[0].float().log_softmax(-1))
+            only_choice = torch.full_like(logits, -torch.inf)
+            only_choice[0, draft.last_token] = 0
+            return only_choice
+
+        def is_finished(tokens: torch.Tensor, _: torch.Tensor) -> torch.Tensor:
+            return torch.tensor([draft.finish is not None], device=tokens.device)
+
+        if draft.finish is None:
+            prompt = self._batch(job.prompt)
+            self._network.generate(
+                input_ids=prompt,
+                attention_mask=torch.ones_like(prompt),
+                max_new_tokens=job.most_output,
+                logits_processor=LogitsProcessorList([choose]),
+                stopping_criteria=StoppingCriteriaList([is_finished]),
+            )
+        draft.seconds = time.perf_counter() - started
+        return draft.reply()
+
+    def _batch(self, tokens: Tokens) -> torch.Tensor:
+        return torch.tensor([tokens], device=self._network.device)

@@ -1,0 +1,120 @@
+"""The prefix-sharing engine: scores and generates for many jobs together, on one cache."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from holoeval.models.local.attention import Run
+from holoeval.models.local.cache import Slots
+from holoeval.models.local.draft import Draft
+from holoeval.models.local.jobs import Job
+from holoeval.models.local.limits import Limits
+from holoeval.models.local.packed import PackedNetwork
+from holoeval.models.local.trie import Branch, TrieWalk, Trunks
+from holoeval.records import Failure, Reply
+
+Results = Iterator[tuple[Job, Reply | Failure]]
+
+
+@dataclass
+class _Tally:
+    """A scoring job's sums so far."""
+
+    logprobs: list[float]
+    choices_left: int
+    seconds: float = 0.0
+
+
+@dataclass
+class _Writer:
+    draft: Draft
+    slots: Slots
+
+
+class SharingEngine:
+    def __init__(self, network: PackedNetwork, start_draft: Callable[[Job], Draft], limits: Limits) -> None:
+        self.limits = limits
+        self._network, self._start_draft = network, start_draft
+        self._trunks: Trunks = {}
+
+    def forget(self) -> None:
+        """Free the cache."""
+        self._trunks = {}
+        self._network.cache.clear()
+
+    def answer_all(self, jobs: Sequence[Job]) -> Results:
+        if scoring := [job for job in jobs if job.choices]:
+            yield from self._score(scoring)
+        if writing := [job for job in jobs if not job.choices]:
+            yield from self._generate(writing)
+
+    def _score(self, jobs: list[Job]) -> Results:
+        # A choice's last token is predicted, never run: a letter costs nothing beyond its prompt.
+        choices = [(job, index, choice) for job in jobs for index, choice in enumerate(job.choices)]
+        branches = [Branch(job.prompt + choice[:-1], len(choice)) for job, _, choice in choices]
+        tallies = {job: _Tally([0.0] * len(job.choices), len(job.choices)) for job in jobs}
+        walk = TrieWalk(branches, self._network, self._trunks)
+        while not walk.finished:
+            step = walk.step(self.limits.pass_tokens)
+            targets = []
+            for output in step.outputs:
+                job, _, choice = choices[output.branch]
+                targets.append(choice[output.position + 1 - len(job.prompt)])
+            values = step.logprobs[[output.row for output in step.outputs], targets].tolist()
+            for output, value in zip(step.outputs, values, strict=True):
+                job, index, _ = choices[output.branch]
+                tallies[job].logprobs[index] += value
+            for reached in step.reached:
+                job = choices[reached.branch][0]
+                tally = tallies[job]
+                tally.seconds += reached.seconds
+                tally.choices_left -= 1
+                if not tally.choices_left:
+                    yield job, job.scored(tally.logprobs, tally.seconds)
+        self._trunks = walk.trunks
+
+    def _generate(self, jobs: list[Job]) -> Results:
+        """Prompts are read whenever there is room for more writers, so the batch stays full as replies end."""
+        drafts = [self._start_draft(job) for job in jobs]
+        walk = TrieWalk([Branch(job.prompt, 1) for job in jobs], self._network, self._trunks)
+        writers: list[_Writer] = []
+        while writers or not walk.finished:
+            batch = self._batch(writers)
+            if walk.finished or len(batch) < len(writers):
+                self._write(batch, [*walk.in_use(), *(writer.slots for writer in writers)])
+            else:
+                step = walk.step(self.limits.pass_tokens, [writer.slots for writer in writers])
+                for output in step.outputs:
+                    if drafts[output.branch].finish is None:
+                        drafts[output.branch].extend(step.logprobs[output.row])
+                for reached in step.reached:
+                    drafts[reached.branch].seconds += reached.seconds
+                    writers.append(_Writer(drafts[reached.branch], reached.slots))
+            yield from ((writer.draft.job, writer.draft.reply()) for writer in writers if writer.draft.finish)
+            writers = [writer for writer in writers if not writer.draft.finish]
+        self._trunks = walk.trunks
+
+    def _batch(self, writers: list[_Writer]) -> list[_Writer]:
+        """The first writers, as many as the cache could hold if each wrote all that it may."""
+        held = np.zeros(self._network.cache.capacity, bool)
+        needed = 0
+        for count, writer in enumerate(writers[: self.limits.writers]):
+            needed += np.count_nonzero(~held[writer.slots]) + writer.draft.tokens_left
+            held[writer.slots] = True
+            if count and needed > self.limits.cache_tokens:
+                return writers[:count]
+        return writers[: self.limits.writers]
+
+    def _write(self, batch: list[_Writer], in_use: list[Slots]) -> None:
+        """One more token for each."""
+        started = time.perf_counter()
+        for writer, slot in zip(batch, self._network.cache.allocate(len(batch), in_use), strict=True):
+            writer.slots = np.append(writer.slots, slot)
+        runs = [Run((writer.draft.last_token,), writer.slots, [len(writer.slots) - 1]) for writer in batch]
+        for writer, logprobs in zip(batch, self._network.logprobs(runs).cpu(), strict=True):
+            writer.draft.extend(logprobs)
+        share = (time.perf_counter() - started) / len(batch)
+        for writer in batch:
+            writer.draft.seconds += share

@@ -1,0 +1,102 @@
+"""Text to tokens and back, with the care that joins and special tokens need."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from holoeval.models.local.chat import ChatTemplate
+from holoeval.models.reasoning import split_reasoning
+from holoeval.records import Request
+
+Tokens = tuple[int, ...]
+
+_TAIL_CHARACTERS = 160
+_TAIL_TOKENS = 8
+
+
+def shared_length(first: Tokens, second: Tokens) -> int:
+    """How many leading tokens are the same."""
+    low, high = 0, min(len(first), len(second))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if first[low:middle] == second[low:middle]:
+            low = middle
+        else:
+            high = middle - 1
+    return low
+
+
+def open_think_tag(prompt: str) -> str:
+    """The tag with which a chat template has begun the model's reasoning for it, or ""."""
+    _, bracket, rest = prompt.rstrip().rpartition("<")
+    split = split_reasoning(bracket + rest)
+    return bracket + rest if split.unclosed and not split.reasoning else ""
+
+
+class Codec:
+    def __init__(self, tokenizer: Any, template: ChatTemplate | None, *, encoder_decoder: bool) -> None:
+        self._tokenizer = tokenizer
+        self.template = template
+        self._encoder_decoder = encoder_decoder
+        self._anchor = self._encode("a")
+        self._anchor_text = self._decode(self._anchor)
+        marked: Tokens = tuple(tokenizer.encode("a"))
+        start = marked.index(self._anchor[0])
+        # A chat template writes its own special tokens, and a prompt to be continued must not be ended.
+        self._opening = () if template else marked[:start]
+        self._ending = marked[start + len(self._anchor) :] if encoder_decoder and not template else ()
+        self.continues_prompt = not (template or encoder_decoder)
+        """Whether a reply is the same text going on, rather than a new one."""
+
+    def prompt_text(self, request: Request) -> str:
+        if self.template is None:
+            return "\n\n".join(message.text for message in request.messages)
+        text = self.template.render(request.messages, thinking=not request.continuations)
+        if request.continuations and (tag := open_think_tag(text)):
+            return f"{text}\n</{tag[1:]}\n\n"  # options are scored as the answer, not as the reasoning
+        return text
+
+    def encode_prompt(self, text: str) -> Tokens:
+        return self._opening + self._encode(text) + self._ending or self._nothing()
+
+    def encode_choices(self, text: str, continuations: Sequence[str]) -> tuple[Tokens, list[Tokens]]:
+        """The context and each continuation, tokenised as the joined text is.
+
+        Where a token spans the join, the context ends before it for every continuation, so that all are
+        scored from the same point and on tokens that the model would itself write.
+        """
+        if self._encoder_decoder:
+            return self.encode_prompt(text), [self._encode(option.lstrip(" ")) for option in continuations]
+        stem = text.rstrip(" ")
+        context = self._opening + self._encode(stem)
+        wholes = self._join(stem, context, [text[len(stem) :] + option for option in continuations])
+        cut = min(shared_length(context, whole) for whole in wholes)
+        return context[:cut] or self._nothing(), [whole[cut:] for whole in wholes]
+
+    def _join(self, stem: str, context: Tokens, endings: list[str]) -> list[Tokens]:
+        # Tokenising a long prompt again for each option is slow. Its tail will do, provided that the tail
+        # alone ends in the same tokens and that no option disturbs them.
+        tail = stem[-_TAIL_CHARACTERS:]
+        alone = self._encode(tail)
+        if len(alone) > _TAIL_TOKENS and alone[-_TAIL_TOKENS:] == context[-_TAIL_TOKENS:]:
+            joined = [self._encode(tail + ending) for ending in endings]
+            if all(tokens[: len(alone)] == alone for tokens in joined):
+                return [context + tokens[len(alone) :] for tokens in joined]
+        return [self._opening + self._encode(stem + ending) for ending in endings]
+
+    def spell(self, tokens: Tokens, *, opens_text: bool = False) -> str:
+        """What `tokens` add to a text. Some tokenizers drop the space that a text opens with."""
+        if opens_text:
+            return self._decode(tokens)
+        return self._decode(self._anchor + tokens)[len(self._anchor_text) :]
+
+    def _nothing(self) -> Tokens:
+        """A model predicts nothing from no tokens, so an empty prompt is the start of a document."""
+        marks = (self._tokenizer.bos_token_id, self._tokenizer.eos_token_id, *self._encode("\n"))
+        return (next(mark for mark in marks if mark is not None),)
+
+    def _encode(self, text: str) -> Tokens:
+        text = text.encode(errors="replace").decode()  # a lone surrogate would crash the tokenizer
+        return tuple(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+    def _decode(self, tokens: Tokens) -> str:
+        return str(self._tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False))

@@ -1,0 +1,149 @@
+"""A depth-first walk of the trie of many token sequences, which runs each distinct prefix once.
+
+Sorted sequences are a trie's leaves in depth-first order, and what each shares with the one before it is
+where it branches off. So no nodes are built: the walk holds only the path to where it stands.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from holoeval.models.local.attention import Run
+from holoeval.models.local.cache import NO_SLOTS, Slots
+from holoeval.models.local.packed import PackedNetwork
+from holoeval.models.local.tokens import Tokens, shared_length
+
+Trunks = dict[Tokens, Slots]
+"""Prefixes that stay in the cache from one walk to the next."""
+
+_TRUNK_SHARE = 1 / 8  # a prefix of this share of a walk's sequences is likely to come again
+_MOST_OUTPUTS = 256  # each is a row as long as the vocabulary
+
+
+class Branch(NamedTuple):
+    tokens: Tokens
+    outputs: int
+    """After how many of its last tokens the next token's probabilities are wanted."""
+
+
+class Output(NamedTuple):
+    branch: int
+    position: int
+    row: int
+
+
+class Reached(NamedTuple):
+    """A branch whose tokens are now all in the cache."""
+
+    branch: int
+    slots: Slots
+    seconds: float
+    """Each token's time is divided among the branches that share it."""
+
+
+class Step(NamedTuple):
+    logprobs: torch.Tensor
+    outputs: list[Output]
+    reached: list[Reached]
+
+
+class TrieWalk:
+    def __init__(self, branches: Sequence[Branch], network: PackedNetwork, trunks: Trunks) -> None:
+        self._network, self._old_trunks = network, trunks
+        self.trunks: Trunks = {}
+        self._order = sorted(range(len(branches)), key=lambda index: branches[index].tokens)
+        self._tokens = [branches[index].tokens for index in self._order]
+        self._shared = np.array([0, *map(shared_length, self._tokens, self._tokens[1:])])
+        self._wanted = self._assign_outputs(branches)
+        self._leaf = 0
+        self._path = NO_SLOTS
+        self._seconds_by_slot = np.zeros(0)
+
+    @property
+    def finished(self) -> bool:
+        return self._leaf == len(self._tokens)
+
+    def _assign_outputs(self, branches: Sequence[Branch]) -> list[dict[int, list[int]]]:
+        """For each leaf, the positions that it is first to reach, and the branches that want each."""
+        wanted: list[dict[int, list[int]]] = [defaultdict(list) for _ in branches]
+        first_leaf = np.zeros(max(map(len, self._tokens), default=0), np.int64)
+        for leaf, index in enumerate(self._order):
+            length = len(self._tokens[leaf])
+            first_leaf[self._shared[leaf] : length] = leaf
+            for position in range(length - branches[index].outputs, length):
+                wanted[first_leaf[position]][position].append(index)
+        return wanted
+
+    def in_use(self) -> Iterator[Slots]:
+        yield self._path
+        yield from self._old_trunks.values()
+        yield from self.trunks.values()
+
+    def step(self, most_tokens: int, others_in_use: Iterable[Slots] = ()) -> Step:
+        """Run the next tokens of the walk, as one pass."""
+        started = time.perf_counter()
+        free = self._network.cache.allocate(most_tokens, [*self.in_use(), *others_in_use])
+        runs: list[Run] = []
+        outputs: list[Output] = []
+        shares, paths = [], []
+        rows = 0
+        while not self.finished:
+            tokens, wanted = self._tokens[self._leaf], self._wanted[self._leaf]
+            self._skip_what_is_cached()
+            start = len(self._path)
+            positions = sorted(position for position in wanted if position >= start)
+            end = min(len(tokens), start + len(free), *positions[_MOST_OUTPUTS - rows :])
+            if end > start:
+                self._path, free = np.concatenate([self._path, free[: end - start]]), free[end - start :]
+                positions = [position for position in positions if position < end]
+                runs.append(Run(tokens[start:end], self._path, positions))
+                shares.append(1 / self._sharers(start, end))
+                for row, position in enumerate(positions, rows):
+                    outputs += [Output(branch, position, row) for branch in wanted[position]]
+                rows += len(positions)
+            if end < len(tokens):
+                break
+            paths.append((self._order[self._leaf], self._path))
+            self._move_on()
+        logprobs = self._network.logprobs(runs)
+        self._charge(runs, np.concatenate(shares), time.perf_counter() - started)
+        reached = [Reached(branch, path, float(self._seconds_by_slot[path].sum())) for branch, path in paths]
+        return Step(logprobs, outputs, reached)
+
+    def _skip_what_is_cached(self) -> None:
+        """Take an earlier walk's trunk, as far as the first position whose output is wanted."""
+        tokens = self._tokens[self._leaf]
+        first_wanted = min(self._wanted[self._leaf], default=len(tokens))
+        for trunk, slots in self._old_trunks.items():
+            if len(trunk) > len(self._path):
+                usable = min(shared_length(trunk, tokens), first_wanted)
+                if usable > len(self._path):
+                    self._path = np.concatenate([self._path, slots[len(self._path) : usable]])
+
+    def _sharers(self, start: int, end: int) -> Slots:
+        """How many leaves pass through each of the current leaf's tokens from `start` to `end`."""
+        in_common = np.minimum.accumulate(self._shared[self._leaf + 1 :])
+        return 1 + np.searchsorted(-in_common, -np.arange(start, end))
+
+    def _move_on(self) -> None:
+        stride = int(len(self._tokens) * _TRUNK_SHARE) or 1
+        tokens = self._tokens[self._leaf]
+        if self._leaf % stride == 0:
+            later = self._leaf + stride
+            if len(self._tokens) == 1:
+                self.trunks[tokens] = self._path
+            elif later < len(self._tokens) and (length := shared_length(tokens, self._tokens[later])):
+                self.trunks[tokens[:length]] = self._path[:length]
+        self._leaf += 1
+        self._path = NO_SLOTS if self.finished else self._path[: self._shared[self._leaf]]
+
+    def _charge(self, runs: list[Run], shares: NDArray[np.float64], seconds: float) -> None:
+        slots = np.concatenate([run.slots[run.start :] for run in runs])
+        lacking = self._network.cache.capacity - len(self._seconds_by_slot)
+        self._seconds_by_slot = np.pad(self._seconds_by_slot, (0, lacking))
+        self._seconds_by_slot[slots] = shares * seconds / len(slots)
