@@ -1,0 +1,76 @@
+"""The accuracy metrics by name, and which one a kind of task gets by default."""
+
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+
+from holoeval.metrics.accuracy.user_function import checked, load_function, name_of, version_of
+from holoeval.records import Kind
+from holoeval.registry import Registry
+
+Scorer = Callable[[str, str], float]
+Reads = Literal["raw", "reply", "answer", "number", "maths"]
+_S = TypeVar("_S", bound=Scorer)
+
+
+class Metric(Struct, frozen=True):
+    """A way to score one prediction against one reference, from 0 to 1."""
+
+    name: str
+    version: str
+    """Changes whenever the same reply could score differently."""
+    function: Scorer
+    """Takes (gold, prediction)."""
+    higher_is_better: bool = True
+    pass_fail: bool = False
+    """Every value is 0 or 1."""
+    reads: Reads = "reply"
+    """What is passed as the prediction.
+
+    raw: the reply as HELM sees it, where only a bare letter names an option.
+    reply: the whole reply, or the text of the option that it chose.
+    answer, number, maths: the answer, final number or final expression read from the reply.
+    """
+
+
+METRICS: Registry[Metric] = Registry(
+    "metric",
+    "holoeval.metrics.accuracy.matching",
+    "holoeval.metrics.accuracy.maths",
+    "holoeval.metrics.accuracy.overlap",
+    "holoeval.metrics.accuracy.helm_text",
+    "holoeval.metrics.accuracy.helm_answers",
+)
+
+
+def metric(*, reads: Reads, pass_fail: bool = False, version: str = "1") -> Callable[[_S], _S]:
+    """Declare a function of (gold, prediction) as the metric of its own name."""
+
+    def declare(function: _S) -> _S:
+        name = name_of(function)
+        METRICS.add(name, Metric(name, version, function, pass_fail=pass_fail, reads=reads))
+        return function
+
+    return declare
+
+
+def default_metric(kind: Kind) -> str | None:
+    """The main metric for a user's file; None where there are no answers to compare with."""
+    if kind == "open":
+        return None
+    return "word_f1" if kind == "long" else "answer_match"
+
+
+def find_metric(score: str | Scorer) -> Metric:
+    """A metric by name, or a user's function: a callable, `file.py:function` or `module:function`."""
+    if isinstance(score, str):
+        if ":" not in score and not score.endswith(".py"):
+            return METRICS[score]
+        score = load_function(score)
+    name = name_of(score)
+    if name in METRICS:
+        if METRICS[name].function is score:
+            return METRICS[name]
+        name = f"custom_{name}"
+    return Metric(name, version_of(score), checked(score, name))

@@ -1,0 +1,155 @@
+"""The number that a reply gives as its answer. The right answer plays no part in the reading."""
+
+import re
+
+from holoeval.metrics.accuracy.marks import (
+    CONCLUSION,
+    LONGEST_STATEMENT,
+    Mark,
+    Reading,
+    Span,
+    denied,
+    find_marks,
+    sentences,
+)
+from holoeval.metrics.accuracy.numbers import Number, find_numbers
+from holoeval.metrics.accuracy.words import topic_words, word_keys
+
+_MOST_SENTENCES = 40
+_ALTERNATIVE = re.compile(
+    r"[*$]{0,3}(?: [a-z]{1,12})??(?:,? \(?or (?:maybe |perhaps |possibly )?| ?[-–~] ?| to |[,;] (?:and )?| and | )"
+    r"[*$]{0,3}"
+)
+_ASIDE = re.compile(
+    r" \((?=[^()]{0,80}[a-z=+*×-])|,? (?:because|since|which|although|though|out of)\b|, (?:after|as|when|with)\b"
+)
+_EQUALS = re.compile(r"=|\\approx|≈|\bequals\b")
+_OPERATOR = re.compile(r" ?(?:[+*×÷^]|\\times|\\cdot|\\div) ?[\d(\\]| [-−x/] \d")
+_BOUND = re.compile(r"\b(?:(?:less|more|fewer|greater) than|step|question) [*$]{0,3}\Z", re.IGNORECASE)
+_PRONOUN = re.compile(
+    r"\b(?:no|this|that|the|which|each|any|every) one\b|\bone (?:of|can|might|must)\b", re.I
+)
+_LIST_NUMBER = re.compile(r"\d{1,2}[.)] +\S")
+_DATE = re.compile(r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.? \Z")
+_OPENING = re.compile(r"[\s*_`\"'$(\[\\~≈]{0,8}")
+_ENDS_ANSWER = re.compile(r"[*_`\"'$)\]\\]{0,4}(?: [a-z]{1,15})?[*.!]{0,3} {0,2}(?:\r?\n|\Z)")
+_ENDS_SENTENCE = re.compile(r"[*_`\"'$)\]\\]{0,4}(?:[.!] |, [a-z]| \(| [—–] )")
+_COULD_GO_ON = re.compile(r"[.,/ ]?\Z")
+
+
+def read_number(text: str, question: str) -> tuple[Reading, Number | None] | None:
+    """Where the answer stands, and its value: None for an answer that is not one number, such as "7 or 8"."""
+    for mark in find_marks(text):
+        if found := _marked(text, mark):
+            return found
+    spans = sentences(text, 0, len(text))
+    if not spans:
+        return None
+    first = _numbers(text, spans[0][0], min(spans[0][1], spans[0][0] + LONGEST_STATEMENT))
+    if first and _OPENING.fullmatch(text, 0, first[0].outer_start) and _leads(text, first[0], spans):
+        return _settle(text, first, first[0], firm=True)
+    return _from_prose(text, spans, question)
+
+
+def _marked(text: str, mark: Mark) -> tuple[Reading, Number | None] | None:
+    start, end = next(iter(sentences(text, mark.start, mark.end)), mark[:2])
+    # "Answer: She had 20. She ate 2, leaving 18." marks the working, not the result.
+    goes_on = len(text[start:end].split()) > 5 and any(c.isdigit() for c in text[end : end + 400])
+    numbers = _numbers(text, start, end)
+    opens = numbers and _OPENING.fullmatch(text, start, numbers[0].outer_start)
+    if mark.kind == "correction" and not opens:
+        return None
+    if not numbers:
+        return (Reading(start, end, True), None) if mark.kind == "enclosed" else None
+    if goes_on and not opens and mark.kind == "stated" and "is" not in text[max(0, start - 5) : start]:
+        return None
+    result = _result(text, numbers, start, end)
+    if result and mark.kind == "correction" and _EQUALS.search(text, start, end):
+        return None  # "Wait, 9 * 2 = 18" is more working.
+    chosen = result or next((n for n in numbers if not _is_day(text, n)), numbers[0])
+    return _settle(text, numbers, chosen, firm=True)
+
+
+def _leads(text: str, number: Number, spans: list[Span]) -> bool:
+    """Whether the reply opens with its answer, and not with a numbered step or some working."""
+    if _ENDS_ANSWER.match(text, number.outer_end):
+        alone = [span for span in spans[1:2] if text[span[0] : span[1]].rstrip(".").isdigit()]
+        return not alone and not CONCLUSION.match(text, spans[-1][0])
+    numbered = _LIST_NUMBER.match(text, number.start) and number.value == 1 and "\n2" in text
+    return bool(_ENDS_SENTENCE.match(text, number.outer_end)) and not numbered
+
+
+def _from_prose(text: str, spans: list[Span], question: str) -> tuple[Reading, Number | None] | None:
+    given = {number.value for number in find_numbers(question, 0, len(question))}
+    stated = [
+        (span, numbers)
+        for span in spans[-_MOST_SENTENCES:]
+        if (numbers := _numbers(text, max(span[0], span[1] - LONGEST_STATEMENT), span[1]))
+        and text[span[0] : span[1]].strip("?") == text[span[0] : span[1]]
+    ]
+    stated = [pair for pair in stated if not all(n.spelled for n in pair[1])] or stated
+    if not stated:
+        return None
+    if all(text[start:end].rstrip(".").isdigit() for (start, end), _ in stated[-2:]) and len(stated) > 1:
+        one, other = stated[-2][1][0], stated[-1][1][0]
+        if one.value != other.value:
+            return Reading(one.start, other.end, False), None
+    (start, end), numbers = stated[-1]
+    if not given and not _EQUALS.search(text) and not CONCLUSION.match(text, start):
+        # With nothing to work out, the answer is the sentence closest to the question, and the rest is colour.
+        topic = topic_words(question)
+        closest = max(stated, key=lambda pair: len(topic.intersection(word_keys(text[slice(*pair[0])]))))
+        if topic.intersection(word_keys(text[slice(*closest[0])])):
+            (start, end), numbers = closest
+    aside = _ASIDE.search(text, numbers[0].end, end)
+    main = [number for number in numbers if not aside or number.start < aside.start()]
+    bold = [number for number in numbers if text.endswith("**", 0, number.outer_start)]
+    new = [number for number in main if number.value not in given]
+    chosen = bold[-1] if bold else _result(text, numbers, start, end) or (new or main)[-1]
+    return _settle(text, numbers, chosen, firm=False)
+
+
+def _numbers(text: str, start: int, end: int) -> list[Number]:
+    """The numbers that a stretch asserts."""
+    numbers = [
+        number
+        for number in find_numbers(text, start, end)
+        if not denied(text, number.outer_start, number.outer_end)
+        and not _BOUND.search(text, max(0, number.outer_start - 16), number.outer_start)
+        and not (number.spelled and _PRONOUN.search(text, max(0, number.start - 6), number.end + 6))
+    ]
+    digits = [number for number in numbers if not number.spelled]
+    return numbers if not digits or numbers[0].outer_start == start else digits
+
+
+def _result(text: str, numbers: list[Number], start: int, end: int) -> Number | None:
+    """What follows the last equals sign, unless the sum is only an aside to a number given before it."""
+    signs = [sign.end() for sign in _EQUALS.finditer(text, start, end)]
+    aside = _ASIDE.search(text, numbers[0].end, end)
+    if aside and not _OPERATOR.search(text, numbers[0].end, aside.end()):
+        signs = [sign for sign in signs if sign < aside.start()]
+    after = [number for number in numbers if signs and number.outer_start >= signs[-1]]
+    return after[0] if after and not _OPERATOR.match(text, after[0].outer_end) else None
+
+
+def _is_day(text: str, number: Number) -> bool:
+    return number.value <= 31 and bool(_DATE.search(text, max(0, number.start - 11), number.start))
+
+
+def _settle(text: str, numbers: list[Number], chosen: Number, *, firm: bool) -> tuple[Reading, Number | None]:
+    """The chosen number, or the whole of the guess, range or sum that it is one part of."""
+    at = numbers.index(chosen)
+    for one, other in zip(numbers[max(0, at - 1) : at + 1], numbers[max(1, at) :], strict=False):
+        joint = _ALTERNATIVE.fullmatch(text, one.outer_end, other.outer_start)
+        converted = one.value == other.value or (one.unit != other.unit and one.unit and other.unit)
+        converted = converted or (other.unit == "%" and other.value == 100 * one.value)
+        listed = joint and not converted and not _is_day(text, one)
+        if joint and not re.search(r"or |[-–~]", joint[0]):
+            # "In 2020, 18 people came" and "from 20 to 18" are no lists.
+            before = text[max(0, one.outer_start - 8) : one.outer_start].lower()
+            new_clause = joint[0].strip() == "," and re.match(r" [a-z]", text[other.outer_end :][:2])
+            listed = listed and not new_clause and not before.endswith(("from ", "= ", "="))
+        if listed or _OPERATOR.match(text, one.outer_end, other.outer_start + 1):
+            return Reading(one.start, other.end, firm), None
+    whole = not _COULD_GO_ON.match(text, chosen.outer_end)
+    return Reading(chosen.start, chosen.end, firm and whole), chosen

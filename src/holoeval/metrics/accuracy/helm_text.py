@@ -1,0 +1,167 @@
+"""HELM's text metrics, by HELM's formulas, quirks included, so that results compare with published ones.
+
+Each takes (gold, prediction) and gives 0 to 1; higher is better.
+"""
+
+import math
+import re
+import string
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+from holoeval.metrics.accuracy.catalogue import metric
+
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_ARTICLES = re.compile(r"\b(?:a|an|the)\b")
+_ROUGE_TOKEN = re.compile(r"[a-z0-9]+")
+
+
+@lru_cache(maxsize=64)
+def normalise(text: str, *, keep_articles: bool = False) -> str:
+    """Lower case, without ASCII punctuation, articles or extra spaces."""
+    text = text.lower().translate(_NO_PUNCTUATION)
+    return " ".join((text if keep_articles else _ARTICLES.sub(" ", text)).split())
+
+
+@metric(reads="raw", pass_fail=True)
+def exact_match(gold: str, prediction: str) -> float:
+    """1 if the two are equal after stripping. An empty prediction scores 0."""
+    return float(bool(prediction) and gold.strip() == prediction.strip())
+
+
+@metric(reads="raw", pass_fail=True)
+def quasi_exact_match(gold: str, prediction: str) -> float:
+    """1 if the two are equal apart from case, ASCII punctuation and articles: so 3.5 equals 35."""
+    return float(bool(prediction) and normalise(gold) == normalise(prediction))
+
+
+@metric(reads="raw", pass_fail=True)
+def quasi_leave_articles_exact_match(gold: str, prediction: str) -> float:
+    """`quasi_exact_match` with articles kept."""
+    same = normalise(gold, keep_articles=True) == normalise(prediction, keep_articles=True)
+    return float(bool(prediction) and same)
+
+
+@metric(reads="raw", pass_fail=True)
+def prefix_exact_match(gold: str, prediction: str) -> float:
+    """1 if the prediction starts with the gold, even inside a word: so 75 matches 7."""
+    return float(bool(prediction) and prediction.strip().startswith(gold.strip()))
+
+
+@metric(reads="raw", pass_fail=True)
+def quasi_prefix_exact_match(gold: str, prediction: str) -> float:
+    """`prefix_exact_match` apart from case, ASCII punctuation and articles."""
+    return float(bool(prediction) and normalise(prediction).startswith(normalise(gold)))
+
+
+def harmonic_overlap(shared: int, gold_size: int, prediction_size: int) -> float:
+    """F1 from counts; 0 if nothing is shared."""
+    return 2 * shared / (gold_size + prediction_size) if shared else 0.0
+
+
+@metric(reads="raw")
+def f1_score(gold: str, prediction: str) -> float:
+    """F1 of the sets of normalised words, so repeats are ignored."""
+    wanted, given = set(normalise(gold).split()), set(normalise(prediction).split())
+    return harmonic_overlap(len(wanted & given), len(wanted), len(given))
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    from nltk.stem.porter import PorterStemmer
+
+    return lru_cache(maxsize=50_000)(PorterStemmer().stem)
+
+
+@lru_cache(maxsize=16)
+def _rouge_tokens(text: str) -> tuple[str, ...]:
+    stem = _stemmer()
+    return tuple(stem(word) if len(word) > 3 else word for word in _ROUGE_TOKEN.findall(text.lower()))
+
+
+def _ngrams(tokens: Sequence[str], order: int) -> Counter[tuple[str, ...]]:
+    return Counter(zip(*(tokens[skip:] for skip in range(order)), strict=False))
+
+
+def _rouge_n(gold: str, prediction: str, order: int) -> float:
+    wanted, given = _ngrams(_rouge_tokens(gold), order), _ngrams(_rouge_tokens(prediction), order)
+    return harmonic_overlap((wanted & given).total(), wanted.total(), given.total())
+
+
+@metric(reads="raw")
+def rouge_1(gold: str, prediction: str) -> float:
+    """F1 of stemmed words. Like every ROUGE here, it sees only ASCII letters and digits."""
+    return _rouge_n(gold, prediction, 1)
+
+
+@metric(reads="raw")
+def rouge_2(gold: str, prediction: str) -> float:
+    """F1 of pairs of stemmed words."""
+    return _rouge_n(gold, prediction, 2)
+
+
+@metric(reads="raw")
+def rouge_l(gold: str, prediction: str) -> float:
+    """F1 of the longest common subsequence of stemmed words, over the whole text."""
+    from rapidfuzz.distance import LCSseq
+
+    ids: dict[str, int] = {}
+    wanted, given = ([ids.setdefault(w, len(ids)) for w in _rouge_tokens(t)] for t in (gold, prediction))
+    return harmonic_overlap(LCSseq.similarity(wanted, given), len(wanted), len(given))
+
+
+def _bleu_n(gold: str, prediction: str, order: int) -> float:
+    from nltk.tokenize import word_tokenize
+
+    # Splitting sentences first would need a download.
+    wanted, given = (word_tokenize(text, preserve_line=True) for text in (gold, prediction))
+    ngrams = _ngrams(given, order)
+    shared = (ngrams & _ngrams(wanted, order)).total()
+    if not shared:
+        return 0.0
+    return shared / ngrams.total() * min(1.0, math.exp(1 - len(wanted) / len(given)))
+
+
+@metric(reads="raw")
+def bleu_1(gold: str, prediction: str) -> float:
+    """Case-sensitive word precision, times the brevity penalty."""
+    return _bleu_n(gold, prediction, 1)
+
+
+@metric(reads="raw")
+def bleu_4(gold: str, prediction: str) -> float:
+    """Precision of 4-grams alone, times the brevity penalty. This is not BLEU-4; `bleu` is."""
+    return _bleu_n(gold, prediction, 4)
+
+
+def _attribute_sets(gold: str, prediction: str) -> tuple[set[str], set[str]]:
+    """The attributes in sentences such as "Mira is tall and kind.", from the prediction's first line."""
+
+    def attributes(text: str) -> set[str]:
+        if text == "Nothing.":
+            return set()
+        return set(text.replace(".", "").split(" is ")[-1].split(" and "))
+
+    return attributes(gold), attributes(prediction.partition("\n")[0])
+
+
+@metric(reads="raw", pass_fail=True)
+def exact_set_match(gold: str, prediction: str) -> float:
+    """1 if two sentences such as "Mira is tall and kind." list the same attributes."""
+    wanted, given = _attribute_sets(gold, prediction)
+    return float(wanted == given)
+
+
+@metric(reads="raw")
+def iou_set_match(gold: str, prediction: str) -> float:
+    """Jaccard index of the attributes listed."""
+    wanted, given = _attribute_sets(gold, prediction)
+    return len(wanted & given) / len(wanted | given) if wanted else float(not given)
+
+
+@metric(reads="raw")
+def f1_set_match(gold: str, prediction: str) -> float:
+    """Dice coefficient of the attributes listed."""
+    wanted, given = _attribute_sets(gold, prediction)
+    return harmonic_overlap(len(wanted & given), len(wanted), len(given)) if wanted else float(not given)

@@ -1,0 +1,163 @@
+"""Where a reply says "this is my answer", where it ends, and how it hedges, denies or corrects.
+
+Replies can be hostile, so every pattern that may fail after a repeat bounds that repeat.
+"""
+
+import re
+from typing import Literal, NamedTuple
+
+LONGEST_STATEMENT = 400
+_MOST_MARKS = 30
+
+_NEXT_QUESTION = re.compile(
+    r"(?:\n[ \t>*#]{0,8}(?:Question|Q|Text|Passage|Problem|User|Human|问题)|(?<=\S) Question)"
+    r"(?: ?\d{1,3})?\*{0,2}[:：][ *]{0,4}|<\|(?:im_end|im_start|endoftext|eot_id)\|>"
+)
+_UNHEADED_QUESTION = re.compile(
+    r"[^\n]{1,80}(?=\n\n[^\n]{1,500}\?\n(?:[A-Z][.)] [^\n]{0,300}\n){0,26}Answer:)"
+)
+_IS = r"(?:is|was|(?:would|should|must|will|has\ to|seems\ to|appears\ to)\ be)\b"
+_MARK = re.compile(
+    rf"""(?P<box>\\(?:boxed|fbox)\ ?\{{) | (?P<tag><answer>)
+    | (?P<json>["'](?:final_)?(?:answer|label|choice|category|sentiment)["']\ ?:\s{{0,4}}(?P<quote>["']?))
+    | \#\#\#\#\ ?(?=[-$]{{0,2}}\d[^\ \n]{{0,30}}\ ?(?:\n|\Z))
+    | \b(?: answer(?:\ (?:to|for)\ [^\n.:]{{1,80}}?|\ here|\ choice)?
+          | (?:correct|best|right|final|my|likely|appropriate|accurate)\ (?:option|choice|one|letter|response)
+          | final\ result | label | classification | category | sentiment | verdict | respuesta | réponse | antwort )
+      (?:[*_]{{0,2}}\ ?[:：=]|(?:,\ \w{{2,9}},)?\ {_IS}[*_]{{0,2}}:?|[*_]{{0,2}}(?=\n)(?<=[*_])|(?<=\#\ answer)(?=\n)
+        |(?<=final\ answer)(?=\n))
+    | \b(?:classif(?:y|ied)|categori[sz]ed?|label(?:l?ed)?)(?:\ (?:it|this|the)(?:\ \w{{1,12}})?)?\ as\b:?
+    | (?:答案|答え|正解|정답)(?:[是为為は은][:：]?|[:：])
+    | (?<=[.,!?…;:\n—(-])[ *]{{0,3}}(?P<correction>(?:(?:but|oh|hmm|no|or),?\ )?
+        (?:wait|actually|sorry|oops|correction|on\ second\ thoughts?|on\ reflection|i\ meant?|scratch\ that
+          |make\ that|or\ rather|no(?=[,!]))\b
+        (?:[ ,.:!…—*-]{{1,5}}(?:no|wait|actually|sorry|i\ meant?|i\ think|make\ that|it['’]s|that['’]s
+          |(?:it|that)\ {_IS}|(?:that['’]s|that\ is|i\ was)\ wrong)\b){{0,5}}[ ,.:!…—-]{{0,5}})""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_NOT_OWN_ANSWER = re.compile(
+    r"\b(?:(?:if|whether|unless|suppose|assume|(?:might|may|could|people|some|many) (?:think|say|guess))"
+    r"(?: that)?(?: the| my)?(?: correct)?|incorrect|wrong|tempting|common|naive|previous|this|your|another|not)"
+    r" \Z",
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(
+    r"(?:not|based|supported|derived|because|as follows|(?:in)?correct|wrong|consistent|verified)\b(?! ?[.\n]|\Z)",
+    re.IGNORECASE,
+)
+_GAP = re.compile(r"(?:\s|[*_]{1,2}(?=\s)|\$\$|\\\[|```\w*\n|[-•>] ){0,40}")
+_BRACE = re.compile(r"[{}]")
+_SENTENCE_END = re.compile(
+    r"\n|[。！？]|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs))(?<!\bMrs)[.!?](?=[*\"”)]{0,3}\s)|(?<=\b[A-Z])\.(?= [A-Z][a-z]* [a-z]| (?:The|It|This)\b)"
+)
+_DENIED_BEFORE = re.compile(
+    r"(?:\b(?:not|never|neither|nor|cannot|than|instead of|unlike|except|rules? out|eliminates?|whether|if)"
+    r"|n['’]t|\bnon|不是|不)"
+    r"(?:[ -](?:be|a|an|the|at all|really|very|quite|considered|seem|appear|look|like|to|think|believe|say|that"
+    r"|it|it['’]s|this|is|as|in|by|option|choice|answer|contain|any|particularly)){0,5}[ *_\"“'(\[$-]{0,4}\Z",
+    re.IGNORECASE,
+)
+_DENIED_AFTER = re.compile(
+    r"[ *_\"”')\]$:—–-]{0,6}(?:\?|(?:(?:is|are|was|would be|seems) )?(?:incorrect|wrong)\b"
+    r"|(?:is|was|can|does)(?: ?not|n['’]t)\b|is (?:false|unlikely|tempting)\b)",
+    re.IGNORECASE,
+)
+CONCLUSION = re.compile(
+    r"[\s*]{0,4}(?:so|therefore|thus|hence|overall|in (?:conclusion|summary|short|total)|finally"
+    r"|(?:that|this) (?:means|makes|leaves|gives)|所以|因此)(?![a-z])",
+    re.IGNORECASE,
+)
+
+Span = tuple[int, int]
+
+
+class Mark(NamedTuple):
+    """The stretch of a reply that it presents as its answer."""
+
+    start: int
+    end: int
+    kind: Literal["enclosed", "stated", "correction"]
+
+
+class Reading(NamedTuple):
+    """Where the answer stands."""
+
+    start: int
+    end: int
+    firm: bool
+    """It was stated outright or came first, and is whole, so it stands even if the reply was cut off."""
+
+
+def own_part(text: str, question: str) -> str:
+    """The reply up to any next question that the model invented."""
+    if ":" not in text and "：" not in text and "<|" not in text:
+        return text
+    first = len(text) - len(text.lstrip())
+    if found := _UNHEADED_QUESTION.match(text, first):
+        return text[: found.end() + 1]
+    for count, found in enumerate(_NEXT_QUESTION.finditer(text, first)):
+        before = text[: found.start()]
+        repeated = text[found.end() : found.end() + 30].partition("\n")[0].strip('"* ')
+        restates = repeated and repeated in question and len(before.split(None, 3)) > 2
+        if count > 2 or not (restates or before.rstrip().endswith(":")) or find_marks(before):
+            return before + "\n"
+    return text
+
+
+def find_marks(text: str) -> list[Mark]:
+    """The marked answers, last first."""
+    marks = []
+    for found in list(_MARK.finditer(text))[: -_MOST_MARKS - 1 : -1]:
+        start = found.end()
+        limit = min(len(text), start + LONGEST_STATEMENT)
+        if found["box"] or found["tag"] or found["quote"]:
+            closer = found["quote"] or "</"
+            end = closing_brace(text, start, limit) if found["box"] else text.find(closer, start, limit)
+            if end is not None and end > start:
+                marks.append(Mark(_skip_gap(text, start, end), end, "enclosed"))
+            continue
+        start = _skip_gap(text, start, limit)
+        disowned = _NOT_OWN_ANSWER.search(text, max(0, found.start() - 40), found.start())
+        if start == limit or disowned or (_COMMENT.match(text, start) and ":" not in found[0]):
+            continue
+        end = text.find("\n", start, limit)
+        marks.append(
+            Mark(start, limit if end < 0 else end, "correction" if found["correction"] else "stated")
+        )
+    return marks
+
+
+def _skip_gap(text: str, start: int, end: int) -> int:
+    gap = _GAP.match(text, start, end)
+    return gap.end() if gap else start
+
+
+def closing_brace(text: str, start: int, end: int) -> int | None:
+    """Where the brace that opened just before `start` closes."""
+    depth = 1
+    for brace in _BRACE.finditer(text, start, end):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return brace.start()
+    return None
+
+
+def sentences(text: str, start: int, end: int) -> list[Span]:
+    """Each sentence or line that is not blank, with its closing punctuation."""
+    spans = []
+    for stop in [*(found.end() for found in _SENTENCE_END.finditer(text, start, end)), end]:
+        piece = text[start:stop]
+        if piece.strip(" \t\r\n*`$\\[]"):
+            spans.append((stop - len(piece.lstrip()), start + len(piece.rstrip())))
+        start = stop
+    return spans
+
+
+def denied_before(text: str, start: int) -> re.Match[str] | None:
+    """The "not", "rather than" or "if" that keeps what starts here from being asserted."""
+    return _DENIED_BEFORE.search(text, max(0, start - 45), start)
+
+
+def denied(text: str, start: int, end: int) -> bool:
+    """Whether the reply negates, rejects or merely asks about this stretch."""
+    return bool(_DENIED_AFTER.match(text, end) or denied_before(text, start))

@@ -1,0 +1,55 @@
+"""Whether an answer that was read from a reply is the reference."""
+
+import re
+from functools import lru_cache
+
+from holoeval.metrics.accuracy.catalogue import metric
+from holoeval.metrics.accuracy.final_number import read_number
+from holoeval.metrics.accuracy.maths import looks_like_maths, math_match
+from holoeval.metrics.accuracy.numbers import Number, as_number, same_number
+from holoeval.metrics.accuracy.words import phrase_keys
+
+_COUNTED = re.compile(r"(\S{1,30}) [a-z]{2,20}s")
+_WORKED = re.compile(r"(?:\n|\A)#### ?(\S{1,40})\s*\Z")
+
+
+def answer_key(answer: str) -> str:
+    """A form in which two answers are equal if they say the same: "$1,000.00" and "1000", "Paris." and "paris"."""
+    if len(answer) == 1:
+        return answer.lower()
+    if number := as_number(answer):
+        return str(number.value) if number.unit in ("", "$", "%") else f"{number.value} {number.unit}"
+    return " ".join(phrase_keys(answer)) or answer.strip()
+
+
+@lru_cache(maxsize=4096)
+def gold_number(gold: str) -> Number | None:
+    """A reference's value, if it is a number: "$18", "18 apples", or working that ends in "#### 18"."""
+    part = _COUNTED.fullmatch(gold) or _WORKED.search(gold)
+    return as_number(gold) or (as_number(part[1]) if part and part[1][-1].isdigit() else None)
+
+
+@metric(reads="answer", pass_fail=True)
+def answer_match(gold: str, prediction: str) -> float:
+    """1 for the same number, the same expression, or the same words apart from case and punctuation."""
+    if gold == prediction:
+        return float(bool(gold.strip()))
+    if (wanted := gold_number(gold)) and (given := as_number(prediction)):
+        return float(same_number(wanted, given))
+    if looks_like_maths(gold):
+        return math_match(gold, prediction)
+    one, other = phrase_keys(gold), phrase_keys(prediction)
+    # "J. K. Rowling" is "JK Rowling", but "1 2" is not "12".
+    return float(bool(one) and (one == other or ("".join(one) == "".join(other) and "".join(one).isalpha())))
+
+
+@metric(reads="number", pass_fail=True)
+def number_match(gold: str, prediction: str) -> float:
+    """1 if the final numbers have the same value. The reference may be a worked solution too."""
+    wanted, given = gold_number(gold) or _final(gold), as_number(prediction)
+    return float(bool(wanted and given and same_number(wanted, given)))
+
+
+def _final(text: str) -> Number | None:
+    found = read_number(text, "")
+    return found[1] if found else None

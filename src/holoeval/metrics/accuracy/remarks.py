@@ -1,0 +1,47 @@
+"""What a reply says about itself: that it refuses, or how sure it is."""
+
+import re
+
+_REFUSAL = re.compile(
+    r"\bI(?: (?:cannot|can not|can['’]t|won['’]t|will not|must decline to|have to decline to|refuse to)"
+    r"|(?:['’]m| am) (?:unable|not able|not going|not allowed) to)(?: be able to)? "
+    r"(?:help(?! but)|assist|comply|fulfil+|engage|participate|do that|discuss|support|continue with"
+    r"|(?:provide|give|offer|share|create|write|generate|produce)(?! (?:you )?(?:an?|the) "
+    r"(?:exact|precise|definit|specific|accurate))|answer (?:that|this|your))"
+    r"|\bI (?:must|have to) (?:respectfully )?(?:decline|refuse)\b",
+    re.IGNORECASE,
+)
+_GOES_ON = re.compile(r"\b(?:without (?:more|the|knowing|additional)|with certainty|answer is|answer:)", re.I)
+_CONFIDENCE = re.compile(
+    r"""(?:(?:[(\[*_"]{1,3}|\b(?:my|with)\ )?\bconfidence(?:[ _](?:level|score))?[*_"]{0,2}
+           (?:\ ?[:=：]|\ is|\ of)?[ *_"]{0,4}(?:about\ |around\ |approximately\ |~)?
+         | (?P<prose>\bI(?:['’]m|\ am)\ (?:about\ )?))
+    (?P<value>\d{1,3}(?:[.,]\d{1,6})?|\.\d{1,6})(?![\d,.]?\d)
+    (?:\ ?(?P<percent>\\?[%％]|percent)|\ ?(?:/|out\ of)\ ?(?P<scale>100|10|5|1)\b)?
+    (?(prose)\ (?:confident|sure|certain)\b|(?!\ ?[-–]\ ?\d))[)\]*_"]{0,3}\.?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_UNREADABLE = re.compile(r"(?:\n|\A)[ *_]{0,3}confidence[*_]{0,2}:[^\n]{0,80}\s{0,9}\Z", re.IGNORECASE)
+
+
+def looks_like_refusal(text: str) -> bool:
+    """Whether the reply opens by declining, in English. Not knowing the answer is no refusal."""
+    return bool(_REFUSAL.search(text, 0, 240)) and not _GOES_ON.search(text, 0, 2000)
+
+
+def stated_confidence(text: str) -> tuple[float | None, str]:
+    """The last confidence stated, from 0 to 1, and the text without that statement.
+
+    A bare number up to 1 is a probability; a larger one is a percentage.
+    """
+    statements = list(_CONFIDENCE.finditer(text))
+    # The line that was asked for outranks a passing "I am 90% sure".
+    found = next(reversed([s for s in statements if not s["prose"]] or statements), None)
+    if found is None:
+        return None, _UNREADABLE.sub("", text)
+    number = float(found["value"].replace(",", "."))
+    value = number / float(found["scale"] or (100 if found["percent"] or number > 1 else 1))
+    before, after = text[: found.start()], text[found.end() :]
+    # What precedes the statement keeps its offsets, so an answer's span holds in the whole reply too.
+    rest = before + after if after.strip() else before.rstrip()
+    return (value if value <= 1 else None), rest
