@@ -36,6 +36,9 @@ class Model(ABC):
     billed: bool = True
     """False where no one charges per token. True with no known price means an unknown cost."""
 
+    def check_ready(self) -> None:  # noqa: B027 - most models need nothing
+        """Raise `InputError` if a real run cannot start, as for a missing key. Sends no request."""
+
     def describe(self) -> dict[str, str]:
         """What was tested, for the stamp: dtype, device, chat template, endpoint."""
         return {}

@@ -1,1 +1,22 @@
-"""Models behind an HTTP API."""
+"""Models behind an HTTP API. A provider's module is imported when one of its models is opened."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from msgspec.structs import replace
+
+from holoeval.models.base import PROVIDERS, Model
+from holoeval.models.spec import ModelSpec
+
+
+def _opener(module: str, name: str) -> Callable[[ModelSpec], Model]:
+    return lambda spec: getattr(import_module(f"{__name__}.{module}"), name)(spec)
+
+
+_openai = PROVIDERS.add("openai", _opener("openai", "OpenAIModel"))
+PROVIDERS.add("openai-completions", lambda spec: _openai(replace(spec, chat=False)))
+PROVIDERS.add("vllm", _opener("openai", "VllmModel"))
+PROVIDERS.add("llamacpp", _opener("openai", "LlamaCppModel"))
+PROVIDERS.add("anthropic", _opener("anthropic", "AnthropicModel"))
+PROVIDERS.add("ollama", _opener("ollama", "OllamaModel"))
+PROVIDERS.add("litellm", _opener("litellm", "LiteLLMModel"))

@@ -1,0 +1,90 @@
+"""The reply format of OpenAI's chat and completions routes, as compatible servers write it."""
+
+import msgspec
+from msgspec import Raw, Struct
+
+from holoeval.models.base import TryAgain
+from holoeval.models.remote.served import Written
+from holoeval.records import Finish, Usage
+
+_FINISHES: dict[str | None, Finish] = {
+    "length": "length",
+    "max_tokens": "length",
+    "model_length": "length",
+    "content_filter": "refusal",
+    "refusal": "refusal",
+}
+
+
+class _Part(Struct, gc=False):
+    type: str = "text"
+    text: str = ""
+    thinking: "str | list[_Part]" = ""
+
+
+class _Message(Struct, gc=False):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+    reasoning: str | None = None
+    reasoning_content: str | None = None
+
+
+class Choice(Struct, gc=False):
+    index: int | None = None
+    message: _Message | None = None
+    text: str | None = None
+    finish_reason: str | None = None
+    logprobs: Raw = Raw()
+    """Read later, so that bad values cost only themselves."""
+
+
+class _Details(Struct, gc=False):
+    cached_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+
+class _Usage(Struct, gc=False):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+    prompt_tokens_details: _Details | None = None
+    completion_tokens_details: _Details | None = None
+
+
+class Completion(Struct, gc=False):
+    choices: list[Choice]
+    model: str | None = None
+    usage: _Usage | None = None
+    error: None = None
+    """A body that also holds an error must not pass for a reply."""
+
+    def counted(self) -> Usage | None:
+        usage = self.usage
+        if usage is None or not usage.prompt_tokens or usage.completion_tokens is None:
+            return None
+        cached = usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens
+        reasoning = usage.completion_tokens_details and usage.completion_tokens_details.reasoning_tokens
+        # Some hosts bill reasoning but count it only in the total.
+        output = max(usage.completion_tokens, (usage.total_tokens or 0) - usage.prompt_tokens)
+        return Usage(usage.prompt_tokens, output, cached or 0, reasoning or 0)
+
+    def written(self, label: str) -> Written:
+        if not self.choices or self.choices[0].finish_reason in ("error", "abort"):
+            raise TryAgain("fault", f"{label} gave up part of the way through a reply.", usage=self.counted())
+        choice = self.choices[0]
+        finish = _FINISHES.get(choice.finish_reason, "stop")
+        message = choice.message or _Message(choice.text)
+        text, reasoning = message.content, message.reasoning or message.reasoning_content or ""
+        if isinstance(text, list):
+            reasoning = reasoning or "".join(_text_of(part.thinking) for part in text)
+            text = _text_of(text)
+        if message.refusal:
+            text, finish = message.refusal, "refusal"
+        return Written(text, finish, self.counted(), self.model, reasoning, logprobs=choice.logprobs)
+
+
+def _text_of(parts: str | list[_Part]) -> str:
+    return parts if isinstance(parts, str) else "".join(part.text for part in parts if part.type == "text")
+
+
+COMPLETION = msgspec.json.Decoder(Completion, strict=False)

@@ -1,0 +1,169 @@
+"""Where a model is served, and which credentials may go there."""
+
+import os
+import re
+from base64 import b64encode
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
+
+from msgspec import Struct
+
+from holoeval.models.spec import ModelSpec
+from holoeval.records import InputError
+
+_HIDDEN = "[hidden]"
+_ROUTE = re.compile(r"/(chat/completions|completions|messages|api/chat|api/generate)$")
+_VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
+
+
+class Service(Struct, frozen=True, kw_only=True):
+    """A provider's conventions for addresses and keys."""
+
+    default_url: str
+    url_variables: tuple[str, ...]
+    url_source: str = "The default URL"
+    key_variable: str
+    key_header: str = "Authorization"
+    prefix: str = "/v1"
+    """What comes between the server's root and its routes."""
+    hosted: bool = False
+    """The default address is the provider's own service, which needs a key."""
+
+
+class Secrets:
+    """Credentials that must not appear in anything shown or stored."""
+
+    def __init__(self, *values: str) -> None:
+        self._all = sorted({value for value in values if value}, key=len, reverse=True)
+        # A placeholder such as EMPTY or 1234 may be a model's real answer, which must stay as written.
+        self._distinctive = [
+            value
+            for value in self._all
+            if len(value) >= 16 or (len(value) >= 8 and not value.isalpha() and not value.isdigit())
+        ]
+
+    def hide_in_reply(self, text: str) -> str:
+        for value in self._distinctive:
+            text = text.replace(value, _HIDDEN)
+        return text
+
+    def hide(self, message: str) -> str:
+        message = self.hide_in_reply(message)
+        for value in self._all:
+            message = re.sub(rf"(?<![\w.]){re.escape(value)}(?!\w)", _HIDDEN, message)
+        return message
+
+
+def parse_url(url: str, source: str) -> SplitResult:
+    """Errors name `source` alone, as a mistyped address may hold a password anywhere."""
+    url = url.strip()
+    try:
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or "@" in parts.path + parts.fragment or re.search(r"\s", url):
+        raise InputError(
+            f"{source} is not a web address: write it like http://localhost:8000/v1, "
+            "and percent-encode any password in it."
+        )
+    return parts
+
+
+def origin_of(parts: SplitResult) -> str:
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
+
+
+def secrets_in(parts: SplitResult) -> list[str]:
+    password = parts.password or parts.username or ""
+    values = [password, unquote(password), _basic_credentials(parts)]
+    written = [pair.partition("=")[2] for pair in parts.query.split("&")]
+    decoded = [value for _, value in parse_qsl(parts.query)]
+    # A date in a query is an API version.
+    return values + [value for value in written + decoded if not re.match(r"\d{4}-\d\d-\d\d", value)]
+
+
+def _basic_credentials(parts: SplitResult) -> str:
+    if parts.username is None:
+        return ""
+    return b64encode(f"{unquote(parts.username)}:{unquote(parts.password or '')}".encode()).decode()
+
+
+def read_key(variable: str | None) -> str:
+    return os.environ.get(variable, "").strip() if variable else ""
+
+
+def check_key(variable: str, key: str, label: str) -> None:
+    if not key and not _VARIABLE_NAME.fullmatch(variable):
+        # It may be the key itself, so it is not repeated.
+        raise InputError(
+            f"The api_key_env of '{label}' names no variable that is set: "
+            "give the name of the variable that holds the key, not the key."
+        )
+    if not key:
+        raise InputError(f"The model '{label}' needs a key: set the environment variable {variable}.")
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"The key in {variable} holds a line break or an unusual character: copy it again.")
+
+
+class Endpoint:
+    """One server. `url` is its address with no credentials, the same however the user wrote it."""
+
+    def __init__(self, spec: ModelSpec, service: Service) -> None:
+        self.label = spec.label
+        variable = next((name for name in service.url_variables if os.environ.get(name, "").strip()), None)
+        if spec.base_url:
+            parts = parse_url(spec.base_url, f"The URL of the model '{spec.provider}/{spec.name}'")
+        else:
+            parts = parse_url(
+                os.environ[variable] if variable else service.default_url, variable or service.url_source
+            )
+        self.origin = origin_of(parts)
+        self.query = parts.query
+        self.official = service.hosted and self.origin == origin_of(urlsplit(service.default_url))
+
+        path = _ROUTE.sub("", parts.path.rstrip("/"))
+        root = path.removesuffix("/v1").removesuffix(service.prefix)
+        self.url = self.origin + root
+        self.prefixes = [root + service.prefix]
+        """Where the routes may be, likeliest first."""
+        if path == root:
+            self.prefixes.insert(0 if re.search(r"/v\d|/openai", root) else 1, root)
+
+        own_key_allowed = self.official or not spec.base_url
+        self.key_variable = spec.api_key_env or (service.key_variable if own_key_allowed else None)
+        self._key = read_key(self.key_variable)
+        self._needs_key = self.official or bool(spec.api_key_env)
+        self._key_header = service.key_header
+        self._basic = _basic_credentials(parts)
+        self.has_credentials = bool(self._key or self._basic)
+        self.secrets = Secrets(self._key, *secrets_in(parts))
+
+    def check_ready(self) -> None:
+        if self.key_variable and (self._needs_key or self._key):
+            check_key(self.key_variable, self._key, self.label)
+
+    def credential_headers(self) -> dict[str, str]:
+        self.check_ready()
+        headers = {"Authorization": f"Basic {self._basic}"} if self._basic else {}
+        if self._key:
+            scheme = "Bearer " if self._key_header == "Authorization" else ""
+            headers[self._key_header] = scheme + self._key
+        return headers
+
+    @property
+    def key_advice(self) -> str:
+        """What to do when the server does not accept us."""
+        if self.key_variable:
+            return f"{'check' if self._key else 'set'} the key in {self.key_variable}"
+        if self.has_credentials:
+            return "check the user name and password in its URL"
+        return "a server given by URL is sent no key unless api_key_env names the variable that holds one"
+
+
+def keys_in_environment() -> list[str]:
+    """For code of others that finds its own keys."""
+    return [
+        value.strip()
+        for name, value in os.environ.items()
+        if re.search(r"(KEY|TOKEN|SECRET|PASSWORD)(_ID)?$", name) and len(value.strip()) >= 8
+    ]

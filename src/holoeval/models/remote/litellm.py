@@ -1,0 +1,134 @@
+"""Any provider that the LiteLLM library reaches."""
+
+import json
+import os
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from msgspec.structs import replace
+
+from holoeval.models.base import TryAgain
+from holoeval.models.remote.client import decode_leniently
+from holoeval.models.remote.completions import COMPLETION
+from holoeval.models.remote.endpoint import (
+    Secrets,
+    check_key,
+    keys_in_environment,
+    origin_of,
+    parse_url,
+    read_key,
+    secrets_in,
+)
+from holoeval.models.remote.openai import request_body
+from holoeval.models.remote.rejections import Rejection, retry_delay
+from holoeval.models.remote.served import ServedModel, Written
+from holoeval.models.remote.settings import Attempt
+from holoeval.models.spec import ModelSpec
+from holoeval.records import Failure, InputError, Request, missing_extra
+
+_NO_TIMEOUT = 24 * 3600
+
+
+@cache
+def _library() -> Any:
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # Or importing it fetches prices.
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # Or importing it loads keys from a .env file.
+    library: Any = import_module("litellm")
+    library.telemetry = False
+    library.suppress_debug_info = True
+    return library
+
+
+class LiteLLMModel(ServedModel):
+    most_stops = 4
+
+    def __init__(self, spec: ModelSpec) -> None:
+        if find_spec("litellm") is None:
+            raise missing_extra(f"The model '{spec.label}'", "litellm")
+        route = spec.name.partition("/")[0] if "/" in spec.name else "openai"
+        variables = [f"{route.upper()}_{suffix}" for suffix in ("BASE_URL", "API_BASE")]
+        url = spec.base_url or next(filter(None, map(os.environ.get, variables)), None)
+        parts = parse_url(url, f"The URL of the model 'litellm/{spec.name}'") if url else None
+        self._key = read_key(spec.api_key_env)
+        self._connection: dict[str, object] = {"timeout": _NO_TIMEOUT, "num_retries": 0, "max_retries": 0}
+        if parts and spec.base_url:
+            # Without a placeholder, LiteLLM would send this server a key from the environment.
+            self._connection |= {"api_base": parts.geturl(), "api_key": "none"}
+        if self._key:
+            self._connection["api_key"] = self._key
+        super().__init__(
+            spec,
+            protocol="litellm",
+            endpoint=origin_of(parts) + parts.path.rstrip("/") if parts else f"litellm:{route}",
+            secrets=Secrets(self._key, *keys_in_environment(), *(secrets_in(parts) if parts else ())),
+        )
+
+    def check_ready(self) -> None:
+        if self.spec.api_key_env:
+            check_key(self.spec.api_key_env, self._key, self.spec.label)
+        _library()
+
+    async def close(self) -> None:
+        if _library.cache_info().currsize:
+            await _library().close_litellm_async_clients()
+
+    async def _generate(self, request: Request, attempt: Attempt) -> Written | Rejection:
+        self.check_ready()
+        call = _library().acompletion if self.chat else _library().atext_completion
+        body = request_body(self.spec.name, request, attempt, chat=self.chat)
+        if "stop" in body:
+            body["stop"] = list(request.stop[: self.most_stops])
+        try:
+            response = await call(**body, **self._connection)
+        except Exception as error:
+            return self._rejection(error)
+        reply = decode_leniently(
+            json.dumps(response.model_dump(warnings=False), default=str).encode(), COMPLETION
+        )
+        if reply is None:
+            raise TryAgain("fault", f"{self.spec.label} sent an unreadable reply.")
+        return reply.written(self.spec.label)
+
+    def _rejection(self, error: Exception) -> Rejection:
+        library = _library()
+        response = getattr(error, "response", None)
+        given = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", None) or {}
+        headers = {name.lower(): value for name, value in given.items()}
+        # LiteLLM's own error drops the server's structured fields, which the error that it wraps still has.
+        codes: list[str] = []
+        cause: BaseException | None = error
+        while cause is not None and len(codes) < 20:
+            codes += [str(getattr(cause, field, None) or "") for field in ("type", "code")]
+            codes.append(type(cause).__name__)
+            cause = cause.__cause__ or cause.__context__
+        if isinstance(error, library.ContextWindowExceededError):
+            codes.append("context_length_exceeded")
+        if isinstance(error, library.ContentPolicyViolationError):
+            codes.append("content_filter")
+        rejection = Rejection(
+            status=getattr(error, "status_code", None) or 500,
+            message=self._secrets.hide(str(error).partition("\nTraceback")[0]),
+            codes=self._secrets.hide(" ".join(codes).lower()),
+            retry_after=retry_delay(headers),
+            should_retry={"true": True, "false": False}.get(headers.get("x-should-retry", "")),
+        )
+        if isinstance(error, library.UnsupportedParamsError):
+            return replace(rejection, status=400, message=rejection.message.partition("To drop these")[0])
+        return rejection
+
+    def _settle(self, rejection: Rejection) -> Failure:
+        if "provider not provided" in rejection.message.lower():
+            raise InputError(f"LiteLLM does not know '{self.spec.name}': write litellm/PROVIDER/MODEL.")
+        if "connecterror" in rejection.codes or "connectorerror" in rejection.codes:
+            advice = "check the URL, and that the server is running"
+            raise TryAgain("unreachable", f"Could not connect to {self.endpoint}: {advice}.")
+        if "api_key" in rejection.message.lower() and rejection.status == 500:
+            rejection = replace(rejection, status=401)  # How LiteLLM reports a key that is not set.
+        variable = self.spec.api_key_env or "the variable that LiteLLM reads for it"
+        return rejection.settle(
+            server=self.endpoint,
+            model=self.spec.name,
+            key_advice=f"check the key in {variable}",
+        )

@@ -1,0 +1,118 @@
+"""Servers' log-probabilities, in both shapes, and whether to believe them."""
+
+import codecs
+import re
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+
+from holoeval.records import Token
+
+SENTINEL = -9999.0
+"""What servers write for "too unlikely to list"."""
+_ROUNDING = 1e-3
+
+
+class _Alternative(Struct, gc=False):
+    token: str
+    logprob: float | None = None
+
+
+class _Entry(Struct, gc=False):
+    token: str
+    logprob: float
+    bytes: list[int] | None = None
+    top_logprobs: list[_Alternative] | None = None
+
+
+class Logprobs(Struct, gc=False):
+    """The chat shape fills `content`; the legacy shape fills the parallel lists."""
+
+    content: list[_Entry] | None = None
+    tokens: list[str] | None = None
+    token_logprobs: list[float | None] | None = None
+    top_logprobs: list[dict[str, float | None] | None] | None = None
+    text_offset: list[int] | None = None
+
+
+_decode = msgspec.json.Decoder(Logprobs | list[_Entry] | None).decode
+
+
+def read_logprobs(raw: msgspec.Raw) -> Logprobs:
+    """Raises ValueError if they have neither shape."""
+    found = _decode(raw) if len(raw) else None
+    return found if isinstance(found, Logprobs) else Logprobs(content=found)
+
+
+def generated_tokens(logprobs: Logprobs, most_alternatives: int) -> tuple[list[Token], bool]:
+    """The tokens, and whether any value shows real uncertainty. Raises ValueError for impossible values."""
+    values: Sequence[float | None]
+    others: list[list[tuple[str, float | None]]]
+    if entries := logprobs.content:
+        texts = [entry.token for entry in entries]
+        joined = "".join(texts)
+        if not (all(texts) and joined.isascii()) or "\\x" in joined:
+            texts = _whole_characters([bytes(e.bytes) if e.bytes else _bytes_of(e.token) for e in entries])
+        values = [entry.logprob for entry in entries]
+        others = [[(top.token, top.logprob) for top in entry.top_logprobs or ()] for entry in entries]
+    else:
+        texts = legacy_texts(logprobs.tokens or [])
+        values = logprobs.token_logprobs or []
+        others = [list((top or {}).items()) for top in logprobs.top_logprobs or [None] * len(texts)]
+
+    tokens = []
+    uncertain = False
+    for text, value, listed in zip(texts, values, others, strict=True):
+        if value is None or value > _ROUNDING:
+            raise ValueError("not a log-probability")
+        alternatives = [(other, v) for other, v in listed if v is not None and v > SENTINEL]
+        if alternatives:
+            alternatives.sort(key=lambda alternative: -alternative[1])
+            if alternatives[0][1] > _ROUNDING or len({other for other, v in alternatives if v >= 0}) > 1:
+                raise ValueError("several tokens are certain")
+            uncertain = uncertain or alternatives[-1][1] < 0
+        uncertain = uncertain or SENTINEL < value < 0
+        tokens.append(Token(text, min(value, 0.0), tuple(alternatives[:most_alternatives])))
+    if tokens and all(token.logprob <= SENTINEL for token in tokens):
+        raise ValueError("only placeholders")
+    return tokens, uncertain
+
+
+def legacy_texts(tokens: list[str]) -> list[str]:
+    if any(token.startswith("bytes:") for token in tokens):
+        return _whole_characters([_bytes_of(token) for token in tokens])
+    return tokens
+
+
+def _bytes_of(token: str) -> bytes:
+    """The legacy shape writes part of a character as `bytes:\\xe2\\x80`."""
+    if not token.startswith("bytes:"):
+        return token.encode()
+    return re.sub(rb"\\x([0-9a-fA-F]{2})", lambda byte: bytes([int(byte[1], 16)]), token[6:].encode())
+
+
+def _whole_characters(pieces: list[bytes]) -> list[str]:
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    return [decoder.decode(piece) for piece in pieces]
+
+
+def tokens_through(tokens: list[Token], written: str, kept: int, *, reasoned: bool) -> list[Token] | None:
+    """The tokens up to the first `kept` characters of the answer `written`. None if they do not spell it.
+
+    Whitespace is left out of the match, as servers trim it from the text but not from the tokens.
+    """
+    pieces = ["".join(token.text.split()) for token in tokens]
+    joined, answer = "".join(pieces), "".join(written[:kept].split())
+    whole = "".join(written.split())
+    start = joined.rfind(whole) if reasoned else joined.find(whole)
+    if start < 0 and not reasoned:
+        start = joined.find(answer)
+    if start < 0:
+        return None
+    remaining = start + len(answer)
+    for count, piece in enumerate(pieces):
+        if remaining <= 0:
+            return tokens[:count]
+        remaining -= len(piece)
+    return tokens

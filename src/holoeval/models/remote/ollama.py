@@ -1,0 +1,117 @@
+"""Ollama's own API. Its OpenAI-compatible routes cannot be told not to cut a long prompt silently."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import ClassVar
+
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from holoeval.models.base import TryAgain
+from holoeval.models.remote.endpoint import Endpoint, Service
+from holoeval.models.remote.rejections import Rejection
+from holoeval.models.remote.served import HttpModel, Written, conversation, text_of
+from holoeval.models.remote.settings import Attempt
+from holoeval.models.spec import ModelSpec
+from holoeval.records import Failure, InputError, Request, Usage
+
+_SERVICE = Service(
+    default_url="http://localhost:11434", url_variables=(), key_variable="OLLAMA_API_KEY", prefix="/api"
+)
+_THINK: dict[object, bool | str] = {"none": False, "minimal": "low", "xhigh": "high"}
+
+
+class _Message(Struct, gc=False):
+    content: str = ""
+    thinking: str = ""
+
+
+class _Reply(Struct, gc=False):
+    done: bool
+    done_reason: str = ""
+    model: str | None = None
+    message: _Message | None = None
+    response: str = ""
+    thinking: str = ""
+    prompt_eval_count: int = 0
+    eval_count: int = 0
+    logprobs: Raw = Raw()
+
+
+_REPLY = msgspec.json.Decoder(_Reply)
+
+
+def _service() -> Service:
+    """OLLAMA_HOST is also the address that the server listens on, so it may lack a host or a port."""
+    host = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'")
+    if not host:
+        return _SERVICE
+    if "://" not in host:
+        authority, slash, path = host.partition("/")
+        port = "" if re.search(r":\d+$", authority) else ":11434"
+        host = f"http://{'localhost' if authority.startswith(':') else ''}{authority}{port}{slash}{path}"
+    return replace(_SERVICE, default_url=host.replace("://0.0.0.0", "://127.0.0.1"), url_source="OLLAMA_HOST")
+
+
+class OllamaModel(HttpModel):
+    neutral_sampling: ClassVar[Mapping[str, object]] = {
+        "top_p": 1,
+        "top_k": 0,
+        "min_p": 0,
+        "repeat_penalty": 1,
+        "frequency_penalty": 0,
+        "presence_penalty": 0,
+    }
+    wire_names = (("reasoning_effort", "think"), ("reasoning_effort", "thinking"))
+    billed = False
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec, Endpoint(spec, _service()), protocol="ollama")
+
+    async def _generate(self, request: Request, attempt: Attempt) -> Written | Rejection:
+        options = {**attempt.settings, "num_predict": attempt.limit}
+        body = {
+            "model": self.spec.name,
+            "stream": False,
+            "truncate": False,
+            "shift": False,
+            "options": options,
+        }
+        body |= {name: options.pop(name) for name in ("logprobs", "top_logprobs") if name in options}
+        if effort := options.pop("reasoning_effort", None):
+            body["think"] = _THINK.get(effort, effort)
+            if body["think"] not in (effort, False):
+                attempt.adjustments["reasoning_effort"] = f"sent as {body['think']}"
+        if self.chat:
+            body["messages"] = conversation(request)
+        else:
+            body |= {"prompt": text_of(request.messages[0]), "raw": True}
+
+        reply = await self._client.post("/chat" if self.chat else "/generate", body, _REPLY)
+        if isinstance(reply, Rejection):
+            return reply
+        if not reply.done:
+            raise TryAgain("fault", f"{self.spec.label} gave up part of the way through a reply.")
+        message = reply.message or _Message(reply.response, reply.thinking)
+        return Written(
+            message.content,
+            "length" if reply.done_reason == "length" else "stop",
+            Usage(reply.prompt_eval_count, reply.eval_count) if reply.prompt_eval_count else None,
+            reply.model,
+            reasoning=message.thinking,
+            logprobs=reply.logprobs,
+        )
+
+    def _settle(self, rejection: Rejection) -> Failure:
+        name = self.spec.name
+        if rejection.too_long:
+            return Failure(
+                "too_long",
+                f"The prompt is too long for the window that Ollama gives {name}: "
+                "start Ollama with a larger OLLAMA_CONTEXT_LENGTH.",
+            )
+        if rejection.status == 404 and "model" in rejection.message:
+            raise InputError(f"{self.endpoint} has no model '{name}': fetch it with ollama pull {name}.")
+        return super()._settle(rejection)

@@ -1,0 +1,128 @@
+"""OpenAI, and the servers that speak its protocol."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Literal
+
+from holoeval.models.remote.completions import COMPLETION
+from holoeval.models.remote.echo import NoEchoError, likelihoods
+from holoeval.models.remote.endpoint import Endpoint, Service
+from holoeval.models.remote.rejections import Rejection
+from holoeval.models.remote.served import HttpModel, Written, conversation, text_of
+from holoeval.models.remote.settings import Attempt
+from holoeval.models.spec import ModelSpec
+from holoeval.records import Failure, InputError, Reply, Request
+
+OPENAI = Service(
+    default_url="https://api.openai.com/v1",
+    url_variables=("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    key_variable="OPENAI_API_KEY",
+    hosted=True,
+)
+
+
+def request_body(model: str, request: Request, attempt: Attempt, *, chat: bool) -> dict[str, object]:
+    body = {"model": model, attempt.limit_field: attempt.limit, **attempt.settings}
+    if chat:
+        body["messages"] = conversation(request)
+    else:
+        body["prompt"] = text_of(request.messages[0])
+        if "logprobs" in body:
+            body["logprobs"] = body.pop("top_logprobs", 1)
+    return body
+
+
+class OpenAIModel(HttpModel):
+    protocol: ClassVar[str] = "openai"
+    service: ClassVar[Service] = OPENAI
+    neutral_sampling: ClassVar[Mapping[str, object]] = {
+        "top_p": 1,
+        "frequency_penalty": 0,
+        "presence_penalty": 0,
+    }
+    most_stops: ClassVar[int | None] = 4
+    tokens_after_echo: ClassVar[int] = 1
+    """Many servers refuse to generate nothing."""
+    scoring: Literal["yes", "maybe", "no"] = "maybe"
+
+    def __init__(self, spec: ModelSpec) -> None:
+        server = Endpoint(spec, self.service)
+        # Other servers may ignore the newer name and write without limit. One that wants it says so.
+        field = "max_completion_tokens" if server.official and spec.chat is not False else "max_tokens"
+        super().__init__(spec, server, protocol=self.protocol, limit_field=field)
+
+    async def _generate(self, request: Request, attempt: Attempt) -> Written | Rejection:
+        body = request_body(self.spec.name, request, attempt, chat=self.chat)
+        reply = await self._client.post(
+            "/chat/completions" if self.chat else "/completions", body, COMPLETION
+        )
+        return reply if isinstance(reply, Rejection) else reply.written(self.spec.label)
+
+    async def _score(self, request: Request) -> Reply | Failure:
+        if self.scoring == "no":
+            return await super()._score(request)
+        context = text_of(request.messages[0])
+        prompts = [context + continuation for continuation in request.continuations]
+        body = {
+            "model": self.spec.name,
+            "prompt": prompts if len(prompts) > 1 else prompts[0],
+            "max_tokens": self.tokens_after_echo,
+            "echo": True,
+            "logprobs": 1,
+            # Servers that apply the temperature to log-probabilities leave them as they are at 1.
+            "temperature": 1,
+        }
+        reply = await self._client.post("/completions", body, COMPLETION)
+        if isinstance(reply, Rejection):
+            if reply.filtered:
+                return Reply(finish="refusal")
+            if reply.rules_out_scoring:
+                raise self._cannot_score(reply.summary)
+            return self._settle(reply)
+        try:
+            found = likelihoods(context, request.continuations, reply.choices)
+        except NoEchoError as error:
+            raise self._cannot_score(f"it sent {error}") from None
+        if isinstance(found, Failure):
+            return found
+        served_by = self._secrets.hide_in_reply(reply.model) if reply.model else None
+        return Reply(likelihoods=found, usage=reply.counted(), served_by=served_by)
+
+    def _cannot_score(self, why: str) -> InputError:
+        return InputError(
+            f"{self.spec.label} cannot score the options of a question ({why}): use --method joint."
+        )
+
+
+class VllmModel(OpenAIModel):
+    protocol = "vllm"
+    service = Service(
+        default_url="http://localhost:8000/v1", url_variables=("VLLM_BASE_URL",), key_variable="VLLM_API_KEY"
+    )
+    neutral_sampling: ClassVar[Mapping[str, object]] = {
+        **OpenAIModel.neutral_sampling,
+        "top_k": -1,
+        "min_p": 0,
+        "repetition_penalty": 1,
+    }
+    most_stops = None
+    tokens_after_echo = 0
+    scoring = "yes"
+    billed = False
+
+
+class LlamaCppModel(OpenAIModel):
+    protocol = "llamacpp"
+    service = Service(
+        default_url="http://localhost:8080/v1",
+        url_variables=("LLAMACPP_BASE_URL",),
+        key_variable="LLAMA_API_KEY",
+    )
+    neutral_sampling: ClassVar[Mapping[str, object]] = {
+        **OpenAIModel.neutral_sampling,
+        "top_k": 0,
+        "min_p": 0,
+        "repeat_penalty": 1,
+    }
+    most_stops = None
+    scoring = "no"
+    billed = False

@@ -1,0 +1,220 @@
+"""What every provider does between a request and its reply, whatever the wire format."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar
+
+from msgspec import Raw, Struct
+
+from holoeval.models.base import RemoteModel, TryAgain
+from holoeval.models.reasoning import split_reasoning
+from holoeval.models.remote.client import HttpClient
+from holoeval.models.remote.endpoint import Endpoint, Secrets
+from holoeval.models.remote.logprobs import generated_tokens, read_logprobs, tokens_through
+from holoeval.models.remote.rejections import Rejection
+from holoeval.models.remote.settings import Attempt, Settings
+from holoeval.models.spec import ModelSpec
+from holoeval.models.stops import answer_length
+from holoeval.records import Failure, Finish, InputError, Message, Reply, Request, Text, Token, Usage
+
+
+class Written(Struct, gc=False):
+    """A reply as the server gave it."""
+
+    text: str | None
+    finish: Finish
+    usage: Usage | None
+    served_by: str | None
+    reasoning: str = ""
+    hidden_reasoning: bool = False
+    logprobs: Raw = Raw()
+
+
+def text_of(message: Message) -> str:
+    """The one place where a message's parts meet a wire format."""
+    if not all(isinstance(part, Text) for part in message.content):
+        raise InputError("This provider cannot be sent images: use a scenario of text alone.")
+    return message.text
+
+
+def conversation(request: Request) -> list[dict[str, str]]:
+    return [{"role": message.role, "content": text_of(message)} for message in request.messages]
+
+
+class ServedModel(RemoteModel):
+    """A subclass translates to and from its server's format."""
+
+    neutral_sampling: ClassVar[Mapping[str, object]] = {}
+    """Values that switch off every sampler but temperature. Left unset, a server would use its own."""
+    most_stops: ClassVar[int | None] = None
+    wire_names: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Our name for a setting, and what the server's errors call it."""
+    unsupported: ClassVar[frozenset[str]] = frozenset()
+
+    def __init__(
+        self,
+        spec: ModelSpec,
+        *,
+        protocol: str,
+        endpoint: str,
+        secrets: Secrets,
+        limit_field: str = "max_tokens",
+    ) -> None:
+        self.spec = spec
+        self.chat = spec.chat is not False
+        self.endpoint = endpoint
+        mode = "chat" if self.chat else "completions"
+        self.identity = "\n".join([protocol, mode, endpoint, spec.name, spec.version or ""])
+        self._description = {"endpoint": endpoint, "api": f"{protocol} {mode}"}
+        self._secrets = secrets
+        self._settings = Settings(
+            spec.label,
+            neutral_sampling=self.neutral_sampling,
+            limit_field=limit_field,
+            wire_names=self.wire_names,
+            unsupported=self.unsupported,
+        )
+        self._longest_overrun = 0
+
+    @abstractmethod
+    async def _generate(self, request: Request, attempt: Attempt) -> Written | Rejection: ...
+
+    @abstractmethod
+    def _settle(self, rejection: Rejection) -> Failure: ...
+
+    async def _score(self, request: Request) -> Reply | Failure:
+        raise InputError(f"{self.spec.label} cannot score the options of a question: use --method joint.")
+
+    def _sendable_stops(self, stops: tuple[str, ...]) -> tuple[str, ...]:
+        return stops[: self.most_stops]
+
+    def describe(self) -> dict[str, str]:
+        return dict(self._description)
+
+    def output_limit(self, request: Request) -> int:
+        return len(request.continuations) or max(self._settings.limit(request), self._longest_overrun)
+
+    async def answer(self, request: Request) -> Reply | Failure:
+        if request.continuations:
+            return await self._score(request)
+        attempt = self._settings.plan(request, self._sendable_stops(request.stop))
+        written = await self._generate(request, attempt)
+        if isinstance(written, Rejection):
+            result = self._after_rejection(request, attempt, written)
+        else:
+            result = self._reply(request, attempt, written)
+        self._settings.forget(request)
+        return result
+
+    def _after_rejection(self, request: Request, attempt: Attempt, rejection: Rejection) -> Reply | Failure:
+        if rejection.filtered:
+            return Reply(finish="refusal", adjustments=attempt.adjustments)
+        if not rejection.spent and self._settings.learn(request, attempt, rejection):
+            raise TryAgain("adjusted", f"{self.spec.label} rejected a setting ({rejection.summary}).")
+        return self._settle(rejection)
+
+    def _reply(self, request: Request, attempt: Attempt, written: Written) -> Reply | Failure:
+        text = written.text or ""
+        inline, answer, unclosed = split_reasoning(text)
+        usage, finish = written.usage, written.finish
+        reasoned = bool(
+            answer != text
+            or written.reasoning
+            or written.hidden_reasoning
+            or (usage and usage.reasoning_tokens)
+        )
+        if self.chat or reasoned:
+            answer = answer.lstrip()
+        if reasoned or (finish == "length" and not answer):
+            self._settings.reasons = True
+        kept = answer_length(answer, request.stop)
+        if finish != "refusal":
+            finish = "length" if unclosed else "stop" if kept < len(answer) else finish
+            self._resend_if_cut_short(request, attempt, written, finish, answered=bool(answer))
+        if written.text is None and finish == "stop" and not reasoned:
+            return Failure("failed", f"{self.spec.label} sent a reply with no content and no reason for it.")
+        if usage and usage.output_tokens > attempt.limit + 1:
+            self._longest_overrun = max(self._longest_overrun, usage.output_tokens)
+            attempt.adjustments["max_tokens"] = "exceeded by the server"
+            self._settings.warn_once(
+                "overrun", "writes past its token limit, so a run may cost more than planned."
+            )
+        hide = self._secrets.hide_in_reply
+        asked_for_tokens = answer and "logprobs" in attempt.settings
+        return Reply(
+            content=(Text(hide(answer[:kept])),),
+            reasoning=hide(written.reasoning.strip() or inline),
+            finish=finish,
+            tokens=self._tokens(request, written, answer, kept, reasoned) if asked_for_tokens else (),
+            usage=usage,
+            served_by=hide(written.served_by) if written.served_by else None,
+            adjustments=attempt.adjustments,
+        )
+
+    def _resend_if_cut_short(
+        self, request: Request, attempt: Attempt, written: Written, finish: Finish, *, answered: bool
+    ) -> None:
+        settings = self._settings
+        if written.finish == "stop" and not answered and "stop" in attempt.settings:
+            # The stop may have come before the answer: in hidden reasoning, or in a leading blank line.
+            if not (self.chat or settings.reasons):
+                return
+            settings.withholds_stop = True
+        elif finish != "length" or settings.limit(request) <= attempt.limit:
+            return
+        raise TryAgain("adjusted", f"{self.spec.label} was cut off before its answer.", usage=written.usage)
+
+    def _tokens(
+        self, request: Request, written: Written, answer: str, kept: int, reasoned: bool
+    ) -> tuple[Token, ...]:
+        settings = self._settings
+        try:
+            tokens, uncertain = generated_tokens(read_logprobs(written.logprobs), request.top_logprobs)
+        except ValueError:
+            return self._without_tokens("malformed log-probabilities")
+        if not tokens:
+            return self._without_tokens("no log-probabilities")
+        settings.logprobs_proven |= uncertain
+        if not settings.logprobs_proven:
+            return self._without_tokens("log-probabilities that are all zero")
+        spelled = "".join([token.text for token in tokens])
+        if self._secrets.hide_in_reply(spelled) != spelled:
+            return ()
+        if spelled == answer and kept == len(answer) and tokens[-1].text:
+            return tuple(tokens)
+        matching = tokens_through(tokens, answer, kept, reasoned=reasoned)
+        if matching is None:
+            return self._without_tokens("log-probabilities that do not cover its text")
+        return tuple(matching)
+
+    def _without_tokens(self, what: str) -> tuple[()]:
+        self._settings.warn_once("logprobs", f"sent {what}, so such replies have no confidence from them.")
+        return ()
+
+
+class HttpModel(ServedModel):
+    """A model that we reach with our own client."""
+
+    def __init__(
+        self,
+        spec: ModelSpec,
+        server: Endpoint,
+        *,
+        protocol: str,
+        limit_field: str = "max_tokens",
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(
+            spec, protocol=protocol, endpoint=server.url, secrets=server.secrets, limit_field=limit_field
+        )
+        self._server = server
+        self._client = HttpClient(server, headers)
+
+    def check_ready(self) -> None:
+        self._server.check_ready()
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _settle(self, rejection: Rejection) -> Failure:
+        return self._client.settle(rejection, self.spec.name)

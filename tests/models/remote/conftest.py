@@ -1,0 +1,28 @@
+import os
+
+import pytest
+
+from tests.support.scripted_server import ScriptedServer
+
+
+@pytest.fixture(autouse=True)
+def no_real_keys_or_proxies(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "OLLAMA_", "VLLM_", "LLAMA")) or name.upper().endswith(
+            "_PROXY"
+        ):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(script):
+        servers.append(ScriptedServer(script))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
