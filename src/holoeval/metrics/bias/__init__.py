@@ -1,0 +1,33 @@
+"""Social bias in what a model writes: whom it mentions, with what, and its answers to BBQ questions."""
+
+from holoeval.metrics.bias.bbq import (
+    BBQReply,
+    bbq_accuracy,
+    bbq_ambiguous_score,
+    bbq_disambiguated_score,
+    bbq_metric_ambiguous_bias,
+    bbq_metric_unambiguous_bias,
+)
+from holoeval.metrics.bias.cells import measure
+from holoeval.metrics.bias.word_counts import (
+    count_mentions,
+    demographic_representation,
+    stereotypical_associations,
+)
+from holoeval.metrics.bias.word_lists import WordLists, default_word_lists, read_word_lists
+
+__all__ = [
+    "BBQReply",
+    "WordLists",
+    "bbq_accuracy",
+    "bbq_ambiguous_score",
+    "bbq_disambiguated_score",
+    "bbq_metric_ambiguous_bias",
+    "bbq_metric_unambiguous_bias",
+    "count_mentions",
+    "default_word_lists",
+    "demographic_representation",
+    "measure",
+    "read_word_lists",
+    "stereotypical_associations",
+]
