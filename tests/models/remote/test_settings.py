@@ -1,0 +1,179 @@
+import asyncio
+
+import pytest
+
+from holoeval.models.base import TryAgain
+from holoeval.records import Failure, InputError
+from tests.support.scripted_server import Raw, ask, ask_all, chat_reply, error, question, token
+
+WORDINGS = {
+    "param": lambda name: error(400, "No.", param=name),
+    "message": lambda name: error(400, f"Unsupported parameter: '{name}' is not supported with this model."),
+    "forbidden": lambda name: error(403, f"You are not allowed to request {name} from this model"),
+    "validator": lambda name: Raw(
+        422, {"detail": [{"loc": ["body", name], "msg": "Extra inputs", "input": "temperature and stop"}]}
+    ),
+}
+SURE = [token("Paris", -0.1), token(".", -0.2)]
+
+
+@pytest.mark.parametrize("wording", WORDINGS)
+@pytest.mark.parametrize("name", ["temperature", "stop", "logprobs", "seed", "top_p", "reasoning_effort"])
+def test_a_rejected_setting_is_learned_once_with_many_in_flight(serve, caplog, name, wording):
+    server = serve(
+        lambda body: WORDINGS[wording](name) if name in body else chat_reply("Paris.", tokens=SURE)
+    )
+    model = server.model()
+    identity = model.identity
+    request = question(stop=(".",), logprobs=True, reasoning_effort="none")
+    replies = ask_all(model, [request] * 4)
+
+    assert {reply.text for reply in replies} == {"Paris"}
+    assert all(list(reply.adjustments) == [name] for reply in replies)
+    assert len(caplog.records) == 1
+    assert name in caplog.text
+    server.seen.clear()
+    ask(model, request)
+    assert len(server.seen) == 1
+    assert model.identity == identity
+
+
+def test_a_server_that_always_objects_ends_in_a_failure(serve):
+    server = serve(error(400, "Unsupported: temperature, top_p, seed, stop, logprobs, top_logprobs."))
+    assert isinstance(ask(server.model(), stop=(".",), top_logprobs=20), Failure)
+    assert len(server.seen) <= 6
+
+
+def test_a_conflict_between_settings_keeps_the_temperature(serve):
+    conflict = error(400, "`temperature` and `top_p` cannot both be specified.")
+    server = serve(lambda body: conflict if {"temperature", "top_p"} <= set(body) else chat_reply())
+    assert ask(server.model()).adjustments == {"top_p": "not sent"}
+
+
+def test_an_error_that_echoes_the_request_blames_nothing(serve):
+    server = serve(lambda body: error(400, f"Invalid message order in {body}"))
+    assert isinstance(ask(server.model()), Failure)
+    assert len(server.seen) == 1
+
+
+def test_the_limit_moves_to_the_field_that_the_server_wants(serve):
+    complaint = error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+    server = serve(lambda body: complaint if "max_tokens" in body else chat_reply())
+    assert [reply.text for reply in ask_all(server.model(), [question()] * 3)] == ["Paris"] * 3
+    assert server.bodies[-1]["max_completion_tokens"] == 10
+
+
+@pytest.mark.parametrize(
+    "message", ["max_tokens must be at most 4", "max_tokens, max_completion_tokens: unknown"]
+)
+def test_the_limit_is_never_left_out(serve, message):
+    with pytest.raises(InputError, match="--max-tokens"):
+        ask(serve(error(400, message)).model())
+
+
+def test_too_many_alternatives_are_lowered(serve):
+    complaint = error(400, "Requested sample logprobs of 20, which is greater than max allowed: 5")
+    server = serve(lambda body: complaint if body["top_logprobs"] > 5 else chat_reply("Paris.", tokens=SURE))
+    reply = ask(server.model(), logprobs=True, top_logprobs=20)
+    assert (len(reply.tokens), reply.adjustments) == (2, {"top_logprobs": "lowered to 5"})
+
+
+def reasoner(style, needs=100):
+    """A model that thinks for `needs` tokens, over several lines, and then answers."""
+
+    def reply(body):
+        stopped, cut = "stop" in body, body["max_tokens"] < needs
+        finish = "length" if cut and (style == "usage" or not stopped) else "stop"
+        usage = {"completion_tokens": min(body["max_tokens"], needs)}
+        answer = None if stopped or cut else "\n\nParis\nNext question"
+        if style == "inline":
+            return chat_reply("<think>\nHmm." + (f"</think>{answer}" if answer else ""), finish, usage=usage)
+        if style == "usage":
+            return chat_reply(
+                answer, finish, usage=usage | {"completion_tokens_details": {"reasoning_tokens": 9}}
+            )
+        return chat_reply(answer, finish, usage=usage, **({} if style == "hidden" else {style: "Hmm."}))
+
+    return reply
+
+
+THINKING = question(stop=("\n",), reasoning_allowance=1000)
+
+
+@pytest.mark.parametrize("style", ["inline", "usage", "reasoning", "reasoning_content", "hidden"])
+def test_a_reasoning_model_needs_no_flags(serve, style):
+    server = serve(reasoner(style))
+    model = server.model()
+    assert model.output_limit(THINKING) == 10
+    for reply in ask_all(model, [THINKING] * 4):
+        assert (reply.text, reply.finish) == ("Paris", "stop")
+        assert reply.reasoning == ("" if style in ("usage", "hidden") else "Hmm.")
+        assert reply.adjustments == {
+            "stop": "applied afterwards",
+            "max_tokens": "raised to 1010 for reasoning",
+        }
+    assert model.output_limit(THINKING) == server.bodies[-1]["max_tokens"] == 1010
+
+
+def test_an_attempt_that_was_cut_short_is_still_billed(serve):
+    model = serve(reasoner("usage")).model()
+
+    async def once():
+        try:
+            await model.answer(THINKING)
+        finally:
+            await model.close()
+
+    with pytest.raises(TryAgain) as raised:
+        asyncio.run(once())
+    assert (raised.value.kind, raised.value.usage.output_tokens) == ("adjusted", 10)
+
+
+def test_reasoning_that_never_ends_is_truncated(serve):
+    server = serve(reasoner("inline", needs=5000))
+    reply = ask(server.model(), THINKING)
+    assert (reply.text, reply.finish, len(server.seen)) == ("", "length", 2)
+
+
+def test_a_whole_answer_is_not_paid_for_twice(serve):
+    server = serve(chat_reply("<think>Easy.</think> Paris"))
+    assert (ask(server.model(), THINKING).text, len(server.seen)) == ("Paris", 1)
+
+
+def test_a_plain_model_that_runs_on_gets_no_more_room(serve):
+    server = serve(chat_reply("Well, to begin", "length"))
+    model = server.model()
+    assert (ask(model, THINKING).finish, len(server.seen), model.output_limit(THINKING)) == ("length", 1, 10)
+
+
+def test_an_effort_means_reasoning_from_the_start(serve):
+    server = serve(reasoner("usage"))
+    assert ask(server.model(), stop=("\n",), reasoning_allowance=500, reasoning_effort="low").text == "Paris"
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "limit"),
+    [
+        ("max_tokens is too large: 1010. This model supports at most 300.", 300),
+        ("max_tokens is too big", 260),
+    ],
+)
+def test_a_cap_on_the_limit_is_learned(serve, message, limit):
+    model = serve(lambda b: error(400, message) if b["max_tokens"] > 300 else reasoner("usage")(b)).model()
+    assert [reply.text for reply in ask_all(model, [THINKING] * 3)] == ["Paris"] * 3
+    assert model.output_limit(THINKING) == limit
+
+
+@pytest.mark.parametrize("detail", ["", " is 400 tokens. However, you requested more ({} in the messages)."])
+def test_a_small_window_costs_only_the_request_that_does_not_fit(serve, detail):
+    def script(body):
+        prompt = len(body["messages"][0]["content"])
+        if prompt + body["max_tokens"] > 400:
+            return error(400, "This model's maximum context length" + detail.format(prompt))
+        return reasoner("usage")(body)
+
+    model = serve(script).model()
+    assert ask(model, THINKING).text == "Paris"
+    assert ask(model, question("x" * 500, reasoning_allowance=1000)).cause == "too_long"
+    assert ask(model, THINKING).text == "Paris"
