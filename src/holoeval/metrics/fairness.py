@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
+from holoeval.metrics.accuracy.matching import answer_key
 from holoeval.metrics.evidence import Evidence
 from holoeval.metrics.worst_case import Family, worst_case_cells
-from holoeval.records import Cell, Score
+from holoeval.records import Cell, Kind, Score
 from holoeval.stats.gap import widest_gap
 from holoeval.stats.intervals import proportion
 
@@ -27,7 +28,7 @@ def _changed_answers(family: Family) -> list[Cell]:
     for copy in family.copies:
         key = (copy.item, copy.trial)
         if key in answers and _replied(copy) and not copy.gold_changed:
-            changed[key] |= copy.answer != answers[key]
+            changed[key] |= _differ(copy.answer, answers[key], evidence.task.kind)
     if not changed:
         return []
     rate = evidence.averaged((*key, float(differs)) for key, differs in changed.items())
@@ -41,6 +42,13 @@ def _changed_answers(family: Family) -> list[Cell]:
             details=rate.trial_details,
         )
     ]
+
+
+def _differ(one: str | None, other: str | None, kind: Kind) -> bool:
+    """Letters and labels have one spelling each, but "Paris." and "paris" are the same short answer."""
+    if one == other or one is None or other is None or kind != "short":
+        return one != other
+    return answer_key(one) != answer_key(other)
 
 
 def _replied(score: Score) -> bool:

@@ -1,9 +1,10 @@
 """Accuracy: how often the model is right on the items as they were written."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
+from holoeval.metrics.accuracy.matching import answer_key
 from holoeval.metrics.evidence import Evidence
 from holoeval.metrics.item_means import numbered, weighted_proportion
 from holoeval.metrics.reasons import why_unscored
@@ -65,19 +66,21 @@ def _f1_cells(evidence: Evidence) -> list[Cell]:
 
 def _classes(evidence: Evidence, scores: list[Score]) -> tuple[Codes, Codes]:
     """Each score's true and predicted class. Of several accepted answers, the one given is the true one."""
-    labels = sorted({*evidence.task.labels, *(a for item in evidence.items.values() for a in item.answers)})
-    folded = {label.strip().casefold(): number for number, label in enumerate(labels)}
-    numbers = {label: number for number, label in enumerate(labels)}
-    if len(set(map(str.casefold, evidence.task.labels))) == len(evidence.task.labels):
-        # Spellings that differ only in case are one class, unless the task itself tells them apart.
-        numbers = {label: folded[label.strip().casefold()] for label in labels}
+    labels = evidence.task.labels or sorted({a for item in evidence.items.values() for a in item.answers})
+    # A label's own spelling comes last so that it wins: "Polish" and "polish" may be two classes.
+    numbers = {spell(label): number for spell in (answer_key, str) for number, label in enumerate(labels)}
+
+    @cache
+    def class_of(text: str) -> int:
+        return numbers.get(text, numbers.get(answer_key(text), _NO_LABEL))
+
     true, predicted = [], []
     for score in scores:
-        accepted = [numbers[answer] for answer in evidence.items[score.item].answers]
-        given = _NO_LABEL
-        if score.answer is not None and score.fault is None:
-            given = numbers.get(score.answer, folded.get(score.answer.strip().casefold(), _NO_LABEL))
-        true.append(given if given in accepted else accepted[0])
+        accepted = [class_of(answer) for answer in evidence.items[score.item].answers]
+        given = _NO_LABEL if score.answer is None or score.fault else class_of(score.answer)
+        # Answers that are not among the labels form one further class, which no reply can hit.
+        known = [number for number in accepted if number != _NO_LABEL] or [len(labels)]
+        true.append(given if given in known else known[0])
         predicted.append(given)
     return np.array(true), np.array(predicted)
 

@@ -28,7 +28,7 @@ def calibration_error(forecasts: Forecasts, bins: int = 10, binning: Binning = "
     turned = (gaps < 0)[binned]
     correct, stated = (np.where(turned, 1 - x, x) for x in (forecasts.correct, forecasts.confidences))
     plain = paired_difference(forecasts.per_item(correct), forecasts.per_item(stated), forecasts.clusters)
-    low = min(value - (plain.value - plain.low), value * _least_share(forecasts, binned, gaps.astype(float)))
+    low = min(value - (plain.value - plain.low), _least_error(forecasts, binned, gaps.astype(np.float64)))
     return Estimate(value, max(0.0, low), min(1.0, value + plain.high - plain.value), forecasts.item_count)
 
 
@@ -58,24 +58,31 @@ def _bins_by_trial(forecasts: Forecasts, bins: int, binning: Binning) -> Codes:
     return np.unique(forecasts.trials * bins + within, return_inverse=True)[1]
 
 
-def _least_share(forecasts: Forecasts, binned: Codes, gaps: Floats) -> float:
-    """The smallest share of the measured gaps that, with noise added, could give as large an error."""
-    noise = _standard_noise(forecasts, binned)
-    shifts = (gaps / np.bincount(binned, forecasts.weights))[binned]
+def _least_error(forecasts: Forecasts, binned: Codes, gaps: Floats) -> float:
+    """The smallest true error that, with noise added, could give the measured one.
 
-    def explains(share: float) -> bool:
-        chances = np.clip(forecasts.confidences + share * shifts, 0, 1)
+    The same amount is cut from every bin's gap, so small gaps vanish first. Noise adds most to a bin with no
+    true gap, which makes this the cautious way to shrink them.
+    """
+    noise = _standard_noise(forecasts, binned)
+    sizes = np.bincount(binned, forecasts.weights)
+
+    def shrunk(cut: float) -> Floats:
+        return np.sign(gaps) * np.maximum(np.abs(gaps) - cut * sizes, 0)
+
+    def explains(true_gaps: Floats) -> bool:
+        chances = np.clip(forecasts.confidences + (true_gaps / sizes)[binned], 0, 1)
         spread = np.sqrt(np.bincount(binned, forecasts.weights**2 * chances * (1 - chances)))
-        errors = np.abs(share * gaps + spread * noise).sum(axis=1)
+        errors = np.abs(true_gaps + spread * noise).sum(axis=1)
         return bool(np.mean(errors >= np.abs(gaps).sum()) >= _TAILS[0])
 
-    if explains(0):
+    if explains(np.zeros(len(gaps))):
         return 0.0
-    too_small, enough = 0.0, 1.0
+    possible, too_deep = 0.0, 1.0
     for _ in range(_HALVINGS):
-        middle = (too_small + enough) / 2
-        too_small, enough = (too_small, middle) if explains(middle) else (middle, enough)
-    return too_small
+        cut = (possible + too_deep) / 2
+        possible, too_deep = (cut, too_deep) if explains(shrunk(cut)) else (possible, cut)
+    return float(np.abs(shrunk(too_deep)).sum())
 
 
 def _standard_noise(forecasts: Forecasts, binned: Codes) -> Floats:

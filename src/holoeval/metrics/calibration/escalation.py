@@ -88,8 +88,8 @@ def _why_no_threshold(forecasts: Forecasts, target: float) -> str:
     top = forecasts.confidences >= np.quantile(forecasts.confidences, 0.9)
     return (
         f"No confidence threshold was shown to make the model right {_percent(target)} of the time: its "
-        f"most confident {top.mean():.0%} of answers are right {forecasts.correct[top].mean():.1%} of the time. "
-        "It would take a better model or, if that is close, more items."
+        f"most confident {top.mean():.0%} of answers are right {forecasts.correct[top].mean():.1%} of the "
+        "time. It would take a better model or, if that is close, more items."
     )
 
 
