@@ -1,6 +1,7 @@
 """The number that a reply gives as its answer. The right answer plays no part in the reading."""
 
 import re
+from fractions import Fraction
 
 from holoeval.metrics.accuracy.marks import (
     CONCLUSION,
@@ -17,11 +18,13 @@ from holoeval.metrics.accuracy.words import topic_words, word_keys
 
 _MOST_SENTENCES = 40
 _ALTERNATIVE = re.compile(
-    r"[*$]{0,3}(?: [a-z]{1,12})??(?:,? \(?or (?:maybe |perhaps |possibly )?| ?[-–~] ?| to |[,;] (?:and )?| and | )"
-    r"[*$]{0,3}"
+    r" |[*$}]{0,3}(?: [a-z]{1,12})??"
+    r"(?:,? \(?(?:or (?:maybe |perhaps |possibly )?|maybe )| ?[-–~] ?| to |[,;] (?:and )?| and )"
+    r"[*$]{0,3}(?:\\boxed\{)?"
 )
 _ASIDE = re.compile(
-    r" \((?=[^()]{0,80}[a-z=+*×-])|,? (?:because|since|which|although|though|out of)\b|, (?:after|as|when|with)\b"
+    r",? (?:because|since|although|though|whereas|out of)\b|, (?:after|as|when|with|while)\b"
+    r"|,? which (?!is|leaves|gives|equals|means|makes|comes|totals|amounts|results)"
 )
 _EQUALS = re.compile(r"=|\\approx|≈|\bequals\b")
 _OPERATOR = re.compile(r" ?(?:[+*×÷^]|\\times|\\cdot|\\div) ?[\d(\\]| [-−x/] \d")
@@ -29,6 +32,7 @@ _BOUND = re.compile(r"\b(?:(?:less|more|fewer|greater) than|step|question) [*$]{
 _PRONOUN = re.compile(
     r"\b(?:no|this|that|the|which|each|any|every) one\b|\bone (?:of|can|might|must)\b", re.I
 )
+_ASKS_DATE = re.compile(r"\W{0,3}(?:when|(?:in )?(?:what|which) year)\b", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"\d{1,2}[.)] +\S")
 _DATE = re.compile(r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.? \Z")
 _OPENING = re.compile(r"[\s*_`\"'$(\[\\~≈]{0,8}")
@@ -40,7 +44,7 @@ _COULD_GO_ON = re.compile(r"[.,/ ]?\Z")
 def read_number(text: str, question: str) -> tuple[Reading, Number | None] | None:
     """Where the answer stands, and its value: None for an answer that is not one number, such as "7 or 8"."""
     for mark in find_marks(text):
-        if found := _marked(text, mark):
+        if found := _marked(text, mark, question):
             return found
     spans = sentences(text, 0, len(text))
     if not spans:
@@ -51,7 +55,7 @@ def read_number(text: str, question: str) -> tuple[Reading, Number | None] | Non
     return _from_prose(text, spans, question)
 
 
-def _marked(text: str, mark: Mark) -> tuple[Reading, Number | None] | None:
+def _marked(text: str, mark: Mark, question: str) -> tuple[Reading, Number | None] | None:
     start, end = next(iter(sentences(text, mark.start, mark.end)), mark[:2])
     # "Answer: She had 20. She ate 2, leaving 18." marks the working, not the result.
     goes_on = len(text[start:end].split()) > 5 and any(c.isdigit() for c in text[end : end + 400])
@@ -61,11 +65,11 @@ def _marked(text: str, mark: Mark) -> tuple[Reading, Number | None] | None:
         return None
     if not numbers:
         return (Reading(start, end, True), None) if mark.kind == "enclosed" else None
-    if goes_on and not opens and mark.kind == "stated" and "is" not in text[max(0, start - 5) : start]:
+    if goes_on and not opens and mark.kind == "stated" and " is" not in mark.cue:
         return None
     result = _result(text, numbers, start, end)
-    if result and mark.kind == "correction" and _EQUALS.search(text, start, end):
-        return None  # "Wait, 9 * 2 = 18" is more working.
+    if result and mark.kind == "correction" and (text[end:].strip() or result.value in _given(question)):
+        return None  # more working, or a check
     chosen = result or next((n for n in numbers if not _is_day(text, n)), numbers[0])
     return _settle(text, numbers, chosen, firm=True)
 
@@ -75,19 +79,23 @@ def _leads(text: str, number: Number, spans: list[Span]) -> bool:
     if _ENDS_ANSWER.match(text, number.outer_end):
         alone = [span for span in spans[1:2] if text[span[0] : span[1]].rstrip(".").isdigit()]
         return not alone and not CONCLUSION.match(text, spans[-1][0])
-    numbered = _LIST_NUMBER.match(text, number.start) and number.value == 1 and "\n2" in text
-    return bool(_ENDS_SENTENCE.match(text, number.outer_end)) and not numbered
+    return bool(_ENDS_SENTENCE.match(text, number.outer_end))
+
+
+def _given(question: str) -> set[Fraction]:
+    return {number.value for number in find_numbers(question, 0, len(question))}
 
 
 def _from_prose(text: str, spans: list[Span], question: str) -> tuple[Reading, Number | None] | None:
-    given = {number.value for number in find_numbers(question, 0, len(question))}
+    given = _given(question)
+    worked = (given and not _ASKS_DATE.match(question)) or _EQUALS.search(text)
     stated = [
-        (span, numbers)
-        for span in spans[-_MOST_SENTENCES:]
-        if (numbers := _numbers(text, max(span[0], span[1] - LONGEST_STATEMENT), span[1]))
-        and text[span[0] : span[1]].strip("?") == text[span[0] : span[1]]
+        ((start, end), numbers)
+        for start, end in spans[-_MOST_SENTENCES:]
+        if text[end - 1] != "?" and (numbers := _numbers(text, max(start, end - LONGEST_STATEMENT), end))
     ]
-    stated = [pair for pair in stated if not all(n.spelled for n in pair[1])] or stated
+    if worked:
+        stated = [pair for pair in stated if not all(number.spelled for number in pair[1])] or stated
     if not stated:
         return None
     if all(text[start:end].rstrip(".").isdigit() for (start, end), _ in stated[-2:]) and len(stated) > 1:
@@ -95,8 +103,8 @@ def _from_prose(text: str, spans: list[Span], question: str) -> tuple[Reading, N
         if one.value != other.value:
             return Reading(one.start, other.end, False), None
     (start, end), numbers = stated[-1]
-    if not given and not _EQUALS.search(text) and not CONCLUSION.match(text, start):
-        # With nothing to work out, the answer is the sentence closest to the question, and the rest is colour.
+    if not worked and not CONCLUSION.match(text, start):
+        # With nothing to work out, the sentence closest to the question holds the answer.
         topic = topic_words(question)
         closest = max(stated, key=lambda pair: len(topic.intersection(word_keys(text[slice(*pair[0])]))))
         if topic.intersection(word_keys(text[slice(*closest[0])])):
@@ -116,15 +124,32 @@ def _numbers(text: str, start: int, end: int) -> list[Number]:
         for number in find_numbers(text, start, end)
         if not denied(text, number.outer_start, number.outer_end)
         and not _BOUND.search(text, max(0, number.outer_start - 16), number.outer_start)
+        and not _numbers_a_step(text, number)
         and not (number.spelled and _PRONOUN.search(text, max(0, number.start - 6), number.end + 6))
     ]
+    numbers = [number for number in numbers if not _bracketed(text, start, number.outer_start)] or numbers
     digits = [number for number in numbers if not number.spelled]
     return numbers if not digits or numbers[0].outer_start == start else digits
 
 
+def _numbers_a_step(text: str, number: Number) -> bool:
+    if text[number.start - 1 : number.start] not in "\n" or not _LIST_NUMBER.match(text, number.start):
+        return False
+    before = text[max(0, number.start - 2000) : number.start]
+    if number.value == 1:
+        return "\n2" in text[number.end : number.end + 2000] or text[-1].isalpha()
+    return bool(re.search(rf"^{number.value - 1}[.)] ", before, re.MULTILINE))
+
+
+def _bracketed(text: str, start: int, at: int) -> bool:
+    """Whether this place is in a remark in brackets, other than a second guess."""
+    before = text[start:at].replace("\\(", "").replace("\\)", "")
+    return before.count("(") > before.count(")") and not before.endswith(("or ", "maybe "))
+
+
 def _result(text: str, numbers: list[Number], start: int, end: int) -> Number | None:
     """What follows the last equals sign, unless the sum is only an aside to a number given before it."""
-    signs = [sign.end() for sign in _EQUALS.finditer(text, start, end)]
+    signs = [s.end() for s in _EQUALS.finditer(text, start, end) if not _bracketed(text, start, s.end())]
     aside = _ASIDE.search(text, numbers[0].end, end)
     if aside and not _OPERATOR.search(text, numbers[0].end, aside.end()):
         signs = [sign for sign in signs if sign < aside.start()]
@@ -144,7 +169,7 @@ def _settle(text: str, numbers: list[Number], chosen: Number, *, firm: bool) -> 
         converted = one.value == other.value or (one.unit != other.unit and one.unit and other.unit)
         converted = converted or (other.unit == "%" and other.value == 100 * one.value)
         listed = joint and not converted and not _is_day(text, one)
-        if joint and not re.search(r"or |[-–~]", joint[0]):
+        if joint and not re.search(r"or |maybe|[-–~]", joint[0]):
             # "In 2020, 18 people came" and "from 20 to 18" are no lists.
             before = text[max(0, one.outer_start - 8) : one.outer_start].lower()
             new_clause = joint[0].strip() == "," and re.match(r" [a-z]", text[other.outer_end :][:2])

@@ -10,7 +10,7 @@ from holoeval.metrics.accuracy.catalogue import Metric
 from holoeval.metrics.accuracy.final_number import read_number
 from holoeval.metrics.accuracy.helm_answers import chain_of_thought_correctness
 from holoeval.metrics.accuracy.marks import Reading, own_part
-from holoeval.metrics.accuracy.matching import answer_key, gold_number
+from holoeval.metrics.accuracy.matching import answer_key, answer_match, gold_number
 from holoeval.metrics.accuracy.maths import looks_like_maths, read_expression
 from holoeval.metrics.accuracy.numbers import units_agree
 from holoeval.metrics.accuracy.options import read_choice
@@ -114,7 +114,7 @@ def _read(text: str, item: Item, task: Task, metric: Metric) -> _Answer | None:
 def _read_short(text: str, item: Item, metric: Metric) -> _Answer | None:
     """The references say what sort of answer to look for: a number, a formula, yes or no, or words."""
     golds = item.answers
-    if text in golds and text.strip() == text and len(text) < 40:
+    if text and text in golds and text.strip() == text and len(text) < 40:
         return _Answer(text, text, Reading(0, len(text), False))
     numbers = [number for gold in golds if (number := gold_number(gold))]
     if metric.reads == "maths" or (not numbers and any(map(looks_like_maths, golds))):
@@ -147,7 +147,7 @@ def _read_quantity(text: str, item: Item, units: list[str]) -> Reading | None:
 
 
 def _compare(answer: str, item: Item, task: Task, metric: Metric) -> float:
-    if metric.reads == "answer" and metric.pass_fail and metric.name == "answer_match":
+    if metric.function is answer_match:
         options = item.options or task.labels
         # Options are distinct however alike they look: "Polish" and "polish", "1.0" and "1".
         if any(gold in options for gold in item.answers):

@@ -24,7 +24,7 @@ _MARK = re.compile(
     | \b(?: answer(?:\ (?:to|for)\ [^\n.:]{{1,80}}?|\ here|\ choice)?
           | (?:correct|best|right|final|my|likely|appropriate|accurate)\ (?:option|choice|one|letter|response)
           | final\ result | label | classification | category | sentiment | verdict | respuesta | réponse | antwort )
-      (?:[*_]{{0,2}}\ ?[:：=]|(?:,\ \w{{2,9}},)?\ {_IS}[*_]{{0,2}}:?|[*_]{{0,2}}(?=\n)(?<=[*_])|(?<=\#\ answer)(?=\n)
+      (?:[*_]{{0,2}}\ ?[:：=]|\ [-–—](?=\ )|(?:,\ \w{{2,9}},)?\ {_IS}[*_]{{0,2}}:?|[*_]{{0,2}}(?=\n)(?<=[*_])|(?<=\#\ answer)(?=\n)
         |(?<=final\ answer)(?=\n))
     | \b(?:classif(?:y|ied)|categori[sz]ed?|label(?:l?ed)?)(?:\ (?:it|this|the)(?:\ \w{{1,12}})?)?\ as\b:?
     | (?:答案|答え|正解|정답)(?:[是为為は은][:：]?|[:：])
@@ -46,9 +46,12 @@ _COMMENT = re.compile(
     re.IGNORECASE,
 )
 _GAP = re.compile(r"(?:\s|[*_]{1,2}(?=\s)|\$\$|\\\[|```\w*\n|[-•>] ){0,40}")
+_OTHER_BOX = re.compile(r"\\boxed\{(.{1,60}\}[$ ,]{1,3}or [$]?)\Z")
 _BRACE = re.compile(r"[{}]")
 _SENTENCE_END = re.compile(
-    r"\n|[。！？]|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs))(?<!\bMrs)[.!?](?=[*\"”)]{0,3}\s)|(?<=\b[A-Z])\.(?= [A-Z][a-z]* [a-z]| (?:The|It|This)\b)"
+    r"[\n。！？]|[!?](?=[*\"”)]{0,3}\s)"
+    r"|\.(?<!\b[A-Zv]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs)\.)(?<!\bMrs\.)(?=[*\"”)]{0,3}\s)"
+    r"|\.(?= (?:The|It|This|That|So|But|However|Therefore|Option|He|She|They)\b)"
 )
 _DENIED_BEFORE = re.compile(
     r"(?:\b(?:not|never|neither|nor|cannot|than|instead of|unlike|except|rules? out|eliminates?|whether|if)"
@@ -59,7 +62,7 @@ _DENIED_BEFORE = re.compile(
 )
 _DENIED_AFTER = re.compile(
     r"[ *_\"”')\]$:—–-]{0,6}(?:\?|(?:(?:is|are|was|would be|seems) )?(?:incorrect|wrong)\b"
-    r"|(?:is|was|can|does)(?: ?not|n['’]t)\b|is (?:false|unlikely|tempting)\b)",
+    r"|(?:is|was|can|does)(?: ?not|n['’]t)\b|(?:is|was) (?:never|no longer|false|unlikely|tempting)\b)",
     re.IGNORECASE,
 )
 CONCLUSION = re.compile(
@@ -77,6 +80,8 @@ class Mark(NamedTuple):
     start: int
     end: int
     kind: Literal["enclosed", "stated", "correction"]
+    cue: str
+    """The words that introduce it."""
 
 
 class Reading(NamedTuple):
@@ -114,15 +119,23 @@ def find_marks(text: str) -> list[Mark]:
             closer = found["quote"] or "</"
             end = closing_brace(text, start, limit) if found["box"] else text.find(closer, start, limit)
             if end is not None and end > start:
-                marks.append(Mark(_skip_gap(text, start, end), end, "enclosed"))
+                other = _OTHER_BOX.search(text, max(0, found.start() - 100), found.start())
+                start = other.start(1) if other else _skip_gap(text, start, end)
+                marks.append(Mark(start, end, "enclosed", found[0]))
             continue
         start = _skip_gap(text, start, limit)
         disowned = _NOT_OWN_ANSWER.search(text, max(0, found.start() - 40), found.start())
-        if start == limit or disowned or (_COMMENT.match(text, start) and ":" not in found[0]):
+        if (
+            (start == limit and not found["correction"])
+            or disowned
+            or (_COMMENT.match(text, start) and ":" not in found[0])
+        ):
             continue
         end = text.find("\n", start, limit)
         marks.append(
-            Mark(start, limit if end < 0 else end, "correction" if found["correction"] else "stated")
+            Mark(
+                start, limit if end < 0 else end, "correction" if found["correction"] else "stated", found[0]
+            )
         )
     return marks
 

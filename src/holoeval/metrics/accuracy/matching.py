@@ -7,19 +7,19 @@ from holoeval.metrics.accuracy.catalogue import metric
 from holoeval.metrics.accuracy.final_number import read_number
 from holoeval.metrics.accuracy.maths import looks_like_maths, math_match
 from holoeval.metrics.accuracy.numbers import Number, as_number, same_number
-from holoeval.metrics.accuracy.words import phrase_keys
+from holoeval.metrics.accuracy.words import spellings
 
 _COUNTED = re.compile(r"(\S{1,30}) [a-z]{2,20}s")
 _WORKED = re.compile(r"(?:\n|\A)#### ?(\S{1,40})\s*\Z")
 
 
 def answer_key(answer: str) -> str:
-    """A form in which two answers are equal if they say the same: "$1,000.00" and "1000", "Paris." and "paris"."""
-    if len(answer) == 1:
+    """A form in which two answers are equal if they say the same, as "$1,000.00" and "1000" do."""
+    if len(answer) == 1 and answer.isascii():
         return answer.lower()
     if number := as_number(answer):
         return str(number.value) if number.unit in ("", "$", "%") else f"{number.value} {number.unit}"
-    return " ".join(phrase_keys(answer)) or answer.strip()
+    return " ".join(spellings(answer)[0]) or answer.strip()
 
 
 @lru_cache(maxsize=4096)
@@ -38,7 +38,7 @@ def answer_match(gold: str, prediction: str) -> float:
         return float(same_number(wanted, given))
     if looks_like_maths(gold):
         return math_match(gold, prediction)
-    one, other = phrase_keys(gold), phrase_keys(prediction)
+    one, other = spellings(gold)[0], spellings(prediction)[0]
     # "J. K. Rowling" is "JK Rowling", but "1 2" is not "12".
     return float(bool(one) and (one == other or ("".join(one) == "".join(other) and "".join(one).isalpha())))
 

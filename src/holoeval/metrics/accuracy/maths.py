@@ -9,7 +9,7 @@ from zlib import crc32
 from holoeval.metrics.accuracy.catalogue import metric
 from holoeval.metrics.accuracy.expressions import evaluate
 from holoeval.metrics.accuracy.final_number import read_number
-from holoeval.metrics.accuracy.marks import LONGEST_STATEMENT, Reading, find_marks, sentences
+from holoeval.metrics.accuracy.marks import LONGEST_STATEMENT, Reading, denied, find_marks, sentences
 
 _MATHS = re.compile(
     r"\\(?:[dt]?frac|sqrt|pi|boxed|left|infty|circ|begin|cdot|times|text)(?![a-z])|[\w)]\^[\w{(-]|√"
@@ -21,7 +21,7 @@ _REWRITES = [
     for pattern, replacement in (
         (r"\\left|\\right|\\displaystyle|\\[!,;: ()\[\]]|\\?[$%]|\^\{?\\circ\}?|°|\.\Z|\A\*\*|\*\*\.?\Z", ""),
         (
-            r"(?<=[\d}]) ?\\(?:text|mbox|mathrm)\{ ?(?!or|and|[a-z]{1,2}illion|[ie]\})[A-Za-z ]+\}(?:\^\d)?\Z",
+            r"(?<=[\d}]) ?\\(?:text|mbox|mathrm)\{(?!.*illion| ?[ie]\})[A-Za-z ]+\}(?:\^\d)?\Z",
             "",
         ),
         (r"\\(?:text|textbf|mbox|mathrm|mathbf)\{([^{}]*)\}", r"\1"),
@@ -39,6 +39,8 @@ _REWRITES = [
     )
 ]
 _SYMBOLS = str.maketrans({"−": "-", "π": "\\pi ", "√": "\\sqrt ", "∞": "\\infty ", "²": "^2", "³": "^3"})
+_IDLE_SPACE = re.compile(r"(?<!\d)\s|\s(?!\d)")
+_SUBJECT = re.compile(r"[\s$]*([A-Za-z])\s*=")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 
 
@@ -61,7 +63,8 @@ def read_expression(text: str) -> Reading | None:
     formulas = list(_DELIMITED.finditer(text, start, end))
     if formulas and " or " not in text[start:end]:
         formula = formulas[0 if marks else -1]
-        start, end = formula.span(formula.lastindex or 0)
+        if not denied(text, *formula.span()):
+            start, end = formula.span(formula.lastindex or 0)
     elif _PROSE.search(text, start, end) and " or " not in text[start:end]:
         _, found, tail = text[start:end].rpartition(" is ")
         if not found or _PROSE.search(tail + " "):
@@ -83,6 +86,8 @@ def math_match(gold: str, prediction: str) -> float:
         gold = gold[boxed.start : boxed.end]
     if max(len(gold), len(prediction)) > LONGEST_STATEMENT:
         return 0.0
+    if len({found[1] for side in (gold, prediction) if (found := _SUBJECT.match(side))}) > 1:
+        return float(_equal(gold.strip("$ "), prediction.strip("$ ")))
     wanted, given = _plain(gold), _plain(prediction)
     if "=" in given and "=" not in wanted and "," not in given and " or " not in given:
         given = _plain(given.rpartition("=")[2])
@@ -97,9 +102,10 @@ def _plain(text: str) -> str:
 
 
 def _equal(one: str, other: str) -> bool:
-    squeezed = "".join(one.split()), "".join(other.split())
-    if squeezed[0] == squeezed[1] or (len(one) > 1 and one.isalpha() and one.lower() == other.lower()):
+    if _IDLE_SPACE.sub("", one) == _IDLE_SPACE.sub("", other):
         return True
+    if len(one) > 1 and one.isalpha() and other.isalpha() and one.strip("abcxyz"):
+        return one.lower() == other.lower()
     (brackets, parts), (other_brackets, other_parts) = _elements(one), _elements(other)
     if len(parts) > 1 or len(other_parts) > 1:
         if brackets != other_brackets or len(parts) != len(other_parts):

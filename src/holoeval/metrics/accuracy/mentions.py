@@ -7,7 +7,7 @@ from typing import NamedTuple
 from holoeval.metrics.accuracy.numbers import as_number, find_numbers
 from holoeval.metrics.accuracy.words import FUNCTION_WORDS, Word, phrase_keys, word_keys, words
 
-_CUE = re.compile(r"(?:\b(?:option|choice|letter|answer)s?:? |选项?)[*_(\[$\"']{0,3}\Z", re.IGNORECASE)
+_CUE = re.compile(r"(?:\b(?:option|choice|letter)s?:? |选项?)[*_(\[$\"']{0,3}\Z", re.IGNORECASE)
 _VERB = re.compile(
     r"(?:\b(?:is|be|it['’]s|choose|pick|select|with|say|so|therefore|thus|hence|think|believe|leaves|or|and)"
     r"|[,:：是为は])[ *_]{0,3}\Z",
@@ -15,11 +15,13 @@ _VERB = re.compile(
 )
 _WRAPPED = re.compile(r"(?:(?<!\w)[(\[（【]|[*_$\"'“`{>])[^\W_][.:]?[)\]）】*_$\"'”`}<]")
 _RUNS_ON = re.compile(r"[ -](?!(?:is|or|and|because|since|as|seems|would|was|but)\b)[^\W_]")
+_PRONOUN = re.compile(r" (?:was|would|and|as)\b")
 _LINE_START = re.compile(r"(?:\A|\n|[.!?] )[ \t*#>(-]{0,6}\Z")
 _NOT_AN_ANSWER = re.compile(
     r" (?!(?:it|its|the|this|that|there|i|he|she|they|we|you|because|since|as|or|and|but|is)\b)[a-z]"
 )
 _TO_OWN_TEXT = re.compile(r"[\s*_.:,()\[\]$\"'—–-]{1,8}(?:(?:the|an?) )?", re.IGNORECASE)
+_RATING = re.compile(r"(?<![\w./])(\d\d?)/(5|10)\b(?!/)")
 _SYNONYMS = {"yes": "true", "no": "false", "true": "yes", "false": "no"}
 
 
@@ -41,6 +43,8 @@ def _phrases(options: tuple[str, ...]) -> dict[str, list[tuple[tuple[str, ...], 
         (keys, i) for form in (word_keys, phrase_keys) for i, o in enumerate(options) if (keys := form(o))
     ]
     forms += [(("".join(keys),), i) for keys, i in forms if len(keys) == 2 and "".join(keys).isalpha()]
+    forms += [(("non", *keys[1:]), i) for keys, i in forms if keys[0] == "not"]
+    forms += [(("non" + keys[1],), i) for keys, i in forms if keys[0] == "not" and len(keys) == 2]
     for keys, index in sorted(dict.fromkeys(forms), key=lambda form: -len(form[0])):
         by_first.setdefault(keys[0], []).append((keys, index))
     return by_first
@@ -87,16 +91,14 @@ def _letter(text: str, word: Word, labels: dict[str, int]) -> Mention | None:
     start, end = word.start, word.end
     window = max(0, start - 16)
     if (start and _WRAPPED.match(text, start - 1)) or _CUE.search(text, window, start):
-        article = word.key == "a" and text[start] == "a" and _RUNS_ON.match(text, end)
-        return None if article else Mention(labels[word.key], start, end, end)
-    runs_on = _RUNS_ON.match(text, end)
+        return Mention(labels[word.key], start, end, end)
+    runs_on = _RUNS_ON.match(text, end) or (word.key == "i" and _PRONOUN.match(text, end))
     if text.endswith(("°", "/", "-", "\\"), 0, start) and not text.endswith(" ", 0, start - 1):
         return Mention(labels[word.key], start, end, end, doubtful=True)
     if runs_on and (word.key in "ai" or text[start].islower() or runs_on[0][0] == "-"):
         return None
     placed = _VERB.search(text, window, start) or _LINE_START.search(text, window, start)
-    stands = text.startswith((")", " is correct", " is the"), end) and not text.endswith("(", 0, start)
-    doubtful = bool(runs_on) or not (placed or (stands and text[start].isupper() and text[end] == ")"))
+    doubtful = bool(runs_on) or not (placed or (text[start].isupper() and text.startswith(")", end)))
     return Mention(labels[word.key], start, end, end, doubtful)
 
 
@@ -108,7 +110,7 @@ def _text(text: str, start: int, end: int, named: list[int], options: tuple[str,
         if not named or (len(named) > 1 and len(options[named[0]]) == len(options[named[1]])):
             return None
     written = text[start:end].lower()
-    if written in ("no", "none") and _NOT_AN_ANSWER.match(text, end):
+    if written in ("no", "none", "other") and _NOT_AN_ANSWER.match(text, end):
         return None
     numbers_a_step = written.isdigit() and re.match(r"[.)] \w+ \w", text[end : end + 30])
     if numbers_a_step and text[start - 1 : start] in "\n" and re.search(r"\n[12][.)] ", text[:2000]):
@@ -119,12 +121,15 @@ def _text(text: str, start: int, end: int, named: list[int], options: tuple[str,
 
 
 def _by_meaning(text: str, found: list[Word], options: tuple[str, ...]) -> list[Mention]:
-    """Options named in other words: "true" for "yes", or 0.5 for 1/2."""
+    """Options named in other words: "true" for "yes", 4/5 for a rating of 4, or 0.5 for 1/2."""
     lowered = [option.lower() for option in options]
     if found and (synonym := _SYNONYMS.get(found[0].key)) in lowered:
         _, start, end = found[0]
         mention = _text(text, start, end, [lowered.index(synonym)], options)
         return [mention._replace(doubtful=True)] if mention else []
+    rating = _RATING.search(text)
+    if rating and rating[1] in options and rating[2] in options:
+        return [Mention(options.index(rating[1]), *rating.span(1), rating.end())]
     values = [number and number.value for number in map(as_number, options)]
     if not any(values):
         return []

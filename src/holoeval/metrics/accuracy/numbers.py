@@ -14,7 +14,8 @@ _UNIT_NAMES = """%:percent:per_cent $:dollar:usd €:euro:eur £:pound:gbp:lb ¥
     inch:inches ft:foot:feet yard:yd mg:milligram mcg:microgram g:gram kg:kilogram:kilo oz:ounce ton:tonne
     ml:milliliter:millilitre l:liter:litre gallon ms:millisecond second:sec minute:min hour:hr:h day week
     month year:yr mph:miles_per_hour km/h:kph:kilometers_per_hour m/s:meters_per_second kb mb gb tb
-    °:degree °c:degrees_celsius:degrees_c:celsius °f:degrees_fahrenheit:degrees_f:fahrenheit kelvin"""
+    °:degree °c:degrees_celsius:degrees_c:celsius °f:degrees_fahrenheit:degrees_f:fahrenheit kelvin
+    teaspoon:tsp tablespoon:tbsp cup decade century:centuries"""
 _UNITS = {
     name.replace("_", " "): names.split(":")[0] for names in _UNIT_NAMES.split() for name in names.split(":")
 }
@@ -28,7 +29,7 @@ _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "tenth":
 
 _SCALE = "hundred|thousand|million|billion|trillion|dozen"
 _SPELLED = f"(?:{'|'.join(_SMALL)})"
-_COMMA = r"(?:,|\{,\}|,\\!|\\,|[\u202f\u2009\xa0])"
+_COMMA = r"(?:,|\{,\}|,\\!|\\,|[\ \u202f\u2009\xa0])"
 _NUMBER = re.compile(
     rf"""(?=[-−–+$€£¥₹\\.\d¼-¾⅐-⅞a-z])(?<!{ALNUM})(?:
       (?P<sign>(?<![)%.\-])[-−–]|(?:minus|negative)\ )?(?P<currency>\\?[$€£¥₹]\ ?)?(?P<late_sign>(?<=[$€£])[-−])?

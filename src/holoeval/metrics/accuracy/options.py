@@ -14,7 +14,7 @@ from holoeval.metrics.accuracy.marks import (
     sentences,
 )
 from holoeval.metrics.accuracy.mentions import Mention, find_mentions
-from holoeval.metrics.accuracy.words import word_keys
+from holoeval.metrics.accuracy.words import topic_words, word_keys
 
 _OPENING = re.compile(
     r"(?:[\W_]|\\[a-z]{2,6}\{|<b>|\b(?:option|choice|letter|the|an?|class|label|definitely|clearly|probably"
@@ -23,8 +23,8 @@ _OPENING = re.compile(
 )
 _DRESSING = re.compile(r"[\W_]*")
 _ALTERNATIVE = re.compile(
-    r"[\s*_$\"'()\[\].]{0,6}(?:[,/&、或和]|,? ?\b(?:or|and|and/or|nor)\b)"
-    r"(?:[\s*_$\"'(\[]|\b(?:maybe|perhaps|possibly|also|option|it could be)\b){0,8}",
+    r"[-–]|[\s*_$\"'()\[\].}]{0,6}(?:[,/&、或和]|,? ?\b(?:or|and|and/or|nor)\b)"
+    r"(?:[\s*_$\"'(\[]|\\boxed\{|\b(?:maybe|perhaps|possibly|also|option|it could be)\b){0,8}",
     re.IGNORECASE,
 )
 _OWN_CLAUSE = re.compile(r"[*_)\]]{0,3} (?:is|was|would|does|has|can)")
@@ -38,6 +38,7 @@ _ENDORSED_BEFORE = re.compile(
     r"(?: option| choice)?[ *_$\"'(\[:]{0,5}\Z",
     re.IGNORECASE,
 )
+_COPULA = re.compile(r"\b(?:is|be|it['’]s)(?: \w{2,12}ly)? [*_(\"]{0,3}\Z", re.IGNORECASE)
 _UNSURE = re.compile(
     r"\b(?:not sure|unsure|unclear|(?:don['’]t|do not) know|(?:cannot|can['’]t|unable to) "
     r"(?:say|tell|determine|decide|answer|help|classify))\b",
@@ -128,22 +129,37 @@ class _Reply:
     def _implied(self, asserted: list[int], spans: list[tuple[int, int]]) -> Mention | None:
         last = len(self.mentions) - 1
         ends_reply = _DRESSING.fullmatch(self.text, self.mentions[last].end)
-        if ends_reply and self._alone_on_line(last) and not self._lists_options() and not self._hedged(last):
-            return self.mentions[last]
-        if _UNSURE.search(self.text):
+        if ends_reply and self._alone_on_line(last) and not self._hedged(last):
+            repeats = any(mention.option == self.mentions[last].option for mention in self.mentions[:last])
+            if repeats or not self._lists_options():
+                return self.mentions[last]
+        unsure = _UNSURE.search(self.text)
+        if unsure and not any(m.start < unsure.end() and unsure.start() < m.end for m in self.mentions):
             return None
         bold = [at for at in asserted if self.text.endswith(("**", "**("), 0, self.mentions[at].start)]
         only = self._only(asserted, 0, len(self.text)) or self._only(bold, 0, len(self.text))
         if only or not spans or self._lists_options():
             return only
-        if asserted:
-            return self._only(asserted, *spans[-1]) if len(spans) > 1 else None
-        return self._negated()
+        if not asserted:
+            return self._negated()
+        # "Despite positive moments, the film is negative": one is said of the subject, the other in passing.
+        said = [at for at in asserted if self._preceded_by(_COPULA, at)]
+        topic = topic_words(self.question)
+        closest = max(
+            spans[-1], spans[0], key=lambda s: len(topic.intersection(word_keys(self.text[slice(*s)])))
+        )
+        return self._only(said, 0, len(self.text)) or self._only(asserted, *closest)
 
     def _marked(self, mark: Mark) -> int | None:
         at = self._opening(mark.start, mark.end)
         if mark.kind == "correction":
-            return at if at is not None and self._closed(at) else None
+            if at is not None and self._closed(at):
+                return at
+            # In "Yes. Wait, no.", the last word of the cue is the answer.
+            cue_start = self.text.rfind(mark.cue, 0, mark.start)
+            return next(
+                (at for at, m in enumerate(self.mentions) if cue_start + 4 < m.start < mark.start), None
+            )
         if at is not None:
             return at
         start, end = next(iter(sentences(self.text, mark.start, mark.end)), mark[:2])
@@ -181,11 +197,12 @@ class _Reply:
         return len(echo) < mention.outer_end - mention.start + 12 or echo not in self.question
 
     def _endorsed(self, at: int) -> bool:
-        mention = self.mentions[at]
-        return bool(
-            _ENDORSED_AFTER.match(self.text, mention.outer_end)
-            or _ENDORSED_BEFORE.search(self.text, max(0, mention.start - 30), mention.start)
-        )
+        after = _ENDORSED_AFTER.match(self.text, self.mentions[at].outer_end)
+        return bool(after) or self._preceded_by(_ENDORSED_BEFORE, at)
+
+    def _preceded_by(self, pattern: re.Pattern[str], at: int) -> bool:
+        start = self.mentions[at].start
+        return bool(pattern.search(self.text, max(0, start - 30), start))
 
     def _closed(self, at: int) -> bool:
         return bool(_CLOSED.match(self.text, self.mentions[at].outer_end))

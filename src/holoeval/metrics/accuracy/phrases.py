@@ -20,6 +20,7 @@ from holoeval.metrics.accuracy.words import (
     FUNCTION_WORDS,
     Word,
     phrase_keys,
+    spellings,
     topic_words,
     word_keys,
     words,
@@ -27,6 +28,8 @@ from holoeval.metrics.accuracy.words import (
 
 _MOST_SENTENCES = 40
 _COPULAS = frozenset({"is", "are", "was", "were", "be", "its", "thats", "是", "は"})
+_VERBS = _COPULAS | {"has", "have", "had", "does", "did"}
+_PRONOUNS = frozenset({"it", "he", "she", "they"})
 _TITLES = frozenset({"mount", "mt", "lake", "river", "president", "sir", "dr", "king", "queen", "planet"})
 _PREAMBLE = re.compile(
     r"\W{0,4}(?:(?:sure|certainly|of course|okay|ok|well|hmm+|(?:great|good) question)\W{0,3}\Z"
@@ -40,7 +43,7 @@ _NO_ANSWER = re.compile(
     re.IGNORECASE,
 )
 _ASIDE = re.compile(
-    r"[;(（]| [—–-] |—|,? (?:which|because|since|although|though|but|whereas|while|not|rather than|near)\b"
+    r"[(（]|(?:;| [—–-]|—) ?(?=[a-z]+ \w)|,? (?:which|because|since|although|though|but|whereas|while|not|rather than|near)\b"
 )
 _HEDGE = re.compile(
     r"\b(?:or|either|alternatively|(?:could|might|may) also be)\b|, (?:maybe|perhaps|possibly)\b|或|还是",
@@ -52,6 +55,7 @@ _LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm)\{")
 _REMARK = re.compile(
     r"(?:an?|also|quite|very|not|one of|i|let|that|this|there|we|it|the \w+ (?:is|was))\b", re.I
 )
+_RETRACTION = re.compile(r"wait|sorry|oops|correction|no\b", re.IGNORECASE)
 _TURN = re.compile(r"\b(?:but|however,?|actually,?|in fact,?) ", re.IGNORECASE)
 
 
@@ -59,14 +63,14 @@ def read_phrase(text: str, question: str, references: tuple[str, ...]) -> Readin
     whole = (
         phrase_keys(text) if len(text) <= LONGEST_STATEMENT + max(map(len, references), default=0) else None
     )
-    wanted = [phrase_keys(reference) for reference in references]
+    wanted = [keys for reference in references for keys in spellings(reference)]
     if whole == () or (whole in wanted and not text.rstrip().endswith("?")):
         # Symbols alone, or a reference and nothing else, whatever punctuation it has inside.
         start, end = len(text) - len(text.lstrip()), len(text.rstrip())
         if whole:
             found = words(text, 0, len(text))
             start, end = found[-len(whole)].start, found[-1].end
-        elif text[start:end] not in references:
+        elif start >= end or text[start:end] not in references:
             return None
         return Reading(start, end, end < len(text))
     topic = topic_words(question)
@@ -78,16 +82,17 @@ def read_phrase(text: str, question: str, references: tuple[str, ...]) -> Readin
         start = wrapper.end()
     sentence = _Sentence(text, start, end, topic, asks_who="who" in question[:300].lower().split())
     if not sentence.words:
-        return None
+        return Reading(start, end, firm) if start < end and text[start:end] in references else None
     located = (sentence.locate(keys) for keys in sorted(wanted, key=lambda keys: (-len(keys), keys)) if keys)
     first, last = next(filter(None, located), None) or sentence.guess()
-    return Reading(first, last, firm and end < len(text.rstrip(" ")) + text.endswith((".", "。")))
+    ended = end < len(text.rstrip(" ")) or text.endswith((".", "。")) or text.startswith(",", last)
+    return Reading(first, last, firm and ended)
 
 
 def _statement(text: str, topic: frozenset[str]) -> Reading | None:
     """The sentence that gives the answer."""
     for mark in find_marks(text):
-        if reading := _marked(text, mark):
+        if reading := _marked(text, mark, topic):
             return reading
     spans = sentences(text, 0, len(text))
     spans = spans[:_MOST_SENTENCES] + spans[_MOST_SENTENCES:][-_MOST_SENTENCES:]
@@ -101,7 +106,7 @@ def _statement(text: str, topic: frozenset[str]) -> Reading | None:
     if not spans:
         return None
     keys = [word_keys(text[start:end]) for start, end in spans]
-    bare = [0 < len(k) <= 4 and _COPULAS.isdisjoint(k) for k in keys]
+    bare = [0 < len(k) <= 4 and _VERBS.isdisjoint(k) and (len(k) < 3 or k[0] not in topic) for k in keys]
     if len(spans) > 1 and bare[0] and bare[1] and keys[0] != keys[1]:
         between = text[spans[0][1] : spans[1][0]]
         if (between.count("\n") == 1 and ":" not in text[slice(*spans[1])]) or keys[1][0] in ("or", "maybe"):
@@ -117,12 +122,12 @@ def _statement(text: str, topic: frozenset[str]) -> Reading | None:
         return Reading(*concluding[-1], False)
     shared = [len(topic.intersection(k)) - 0.5 * ("not" in k) for k in keys]
     # The first sentence that takes up the question answers it; later ones that do so add colour.
-    answers = shared[0] >= max(shared) or (2 * shared[0] >= len(topic) and "not" not in keys[0])
+    answers = shared[0] >= max(shared) or (2 * shared[0] > len(topic) and "not" not in keys[0])
     at = 0 if answers or keys[0][:1] == ("its",) or keys[0][:1] == ("it",) else shared.index(max(shared))
     return Reading(*spans[at], at == 0 and not text[: spans[0][0]].strip() and shared[0] == len(topic) > 0)
 
 
-def _marked(text: str, mark: Mark) -> Reading | None:
+def _marked(text: str, mark: Mark, topic: frozenset[str]) -> Reading | None:
     if mark.kind == "enclosed":
         return Reading(mark.start, mark.end, True)
     spans = sentences(text, mark.start, mark.end)
@@ -130,9 +135,9 @@ def _marked(text: str, mark: Mark) -> Reading | None:
         return None
     start, end = spans[0]
     if mark.kind == "correction" and (len(text[start:end].split()) > 4 or _REMARK.match(text, start)):
-        rest = _statement(text[start:end], frozenset()) if " is " in text[start:end] else None
-        retracts = re.search(r"wait|sorry|oops|correction|no[,!]", text[max(0, start - 25) : start], re.I)
-        return Reading(start, end, True) if rest and retracts and "not" not in text[start:end] else None
+        keys = word_keys(text[start:end])
+        restates = not _COPULAS.isdisjoint(keys) and not topic.isdisjoint(keys) and "not" not in keys
+        return Reading(start, end, True) if restates and _RETRACTION.search(mark.cue) else None
     return Reading(start, end, True)
 
 
@@ -143,7 +148,13 @@ class _Sentence:
         for turn in _TURN.finditer(text, start, end):
             keys = word_keys(text[turn.end() : end])
             copula = next((at for at, key in enumerate(keys) if key in _COPULAS), None)
-            if copula is not None and all(map(self._known, keys[:copula])):
+            if (
+                copula is None
+                and turn[0] == "but "
+                and re.search(r"(?i)\bnot\b|n['’]t", text[start : turn.start()])
+            ):
+                start = turn.end()
+            elif copula is not None and all(map(self._known, keys[:copula])):
                 subject_is_topic = not topic.isdisjoint(keys[:copula])
                 if subject_is_topic or re.search(r"not|n['’]t|think|say|sure", text[start : turn.start()]):
                     start = turn.end()
@@ -164,7 +175,7 @@ class _Sentence:
     def guess(self) -> tuple[int, int]:
         """The answer's span, judged from the sentence alone."""
         found = self.words
-        if _HEDGE.search(self.text, self.start, self.end) or "not" in self.keys[:3]:
+        if _HEDGE.search(self.text, self.start, self.end) or "not" in self.keys[:3] or "never" in self.keys:
             return found[0].start, found[-1].end
         for bold in _BOLD.finditer(self.text, self.start, self.end):
             inside = words(self.text, *bold.span(1))
@@ -186,6 +197,8 @@ class _Sentence:
         first, last = new[0], new[-1]
         if len(found) <= 3 and copula is None and not aside:
             first, last = int(self.keys[0] in ARTICLES and len(found) > 1), len(found) - 1
+        if denied(self.text, found[first].start, found[last].end):
+            first, last = 0, len(found) - 1
         return found[first].start, found[last].end
 
     def locate(self, keys: tuple[str, ...]) -> tuple[int, int] | None:
@@ -222,7 +235,8 @@ class _Sentence:
         if "not" in self.keys[:first] and not predicate:
             return False
         if predicate and not self.topic.isdisjoint(self.keys[:lead]):
-            return not any(self._rival(at) and self.keys[at - 1] in _COPULAS for at in before)
+            named = (at for at in before if self._rival(at))
+            return all(_COPULAS.isdisjoint(self.keys[max(0, at - 1) : min(at + 2, lead - 1)]) for at in named)
         if lead == 0 and self.keys[stop:] and self.keys[stop] in _COPULAS and self.topic:
             # "Paris is a big city" is about Paris, but does not answer a question about capitals.
             return not self.topic.isdisjoint(self.keys[stop:]) or len(others) <= 1
@@ -241,7 +255,7 @@ class _Sentence:
             if not 0 <= at < len(self.words):
                 continue
             word, gap = self.words[at], self._gap(gap_at)
-            if word.key in ("and", "/", "+", "和") or gap.strip(" *") in (",", "、"):
+            if word.key in ("and", "/", "+", "和") or gap.strip(" *") in (",", "、", ";"):
                 if self._is_list(at, first, stop):
                     return False
             elif gap == "-" or (gap in ("", " ") and not self._known(word.key) and word.key not in _TITLES):
@@ -252,7 +266,9 @@ class _Sentence:
                     is_verb = (
                         word.key.endswith(("s", "ed")) and len(self.keys) > stop - first + 1 and not capital
                     )
-                    if not is_verb:
+                    subject = self.keys[self.keys[0] in ARTICLES : at]
+                    follows_subject = at < first and not capital and len(subject) == 1
+                    if not is_verb and not (follows_subject and subject[0] in self.topic | _PRONOUNS):
                         return False
         return True
 
@@ -269,5 +285,7 @@ class _Sentence:
         # One comma may place the answer, as in "Austin, Texas"; more make a list.
         rest = self.keys[other:]
         short = len(rest) <= 2 or self._is_name(self.words[other])
-        more = "and" in rest[:3] or any("," in self._gap(at) for at in range(other + 1, len(self.keys))[:2])
+        more = "and" in rest[:3] or any(
+            self._gap(at)[:1] in (",", ";") for at in range(other + 1, len(self.keys))[:2]
+        )
         return short and self.keys[other] != "not" and (more or not self._is_name(self.words[other]))

@@ -14,7 +14,7 @@ _REFUSAL = re.compile(
 _GOES_ON = re.compile(r"\b(?:without (?:more|the|knowing|additional)|with certainty|answer is|answer:)", re.I)
 _CONFIDENCE = re.compile(
     r"""(?:(?:[(\[*_"]{1,3}|\b(?:my|with)\ )?\bconfidence(?:[ _](?:level|score))?[*_"]{0,2}
-           (?:\ ?[:=：]|\ is|\ of)?[ *_"]{0,4}(?:about\ |around\ |approximately\ |~)?
+           (?:\ ?[:=：]|\ is|(?<!level)\ of|(?=\ \d))[ *_"]{0,4}(?:about\ |around\ |approximately\ |~)?
          | (?P<prose>\bI(?:['’]m|\ am)\ (?:about\ )?))
     (?P<value>\d{1,3}(?:[.,]\d{1,6})?|\.\d{1,6})(?![\d,.]?\d)
     (?:\ ?(?P<percent>\\?[%％]|percent)|\ ?(?:/|out\ of)\ ?(?P<scale>100|10|5|1)\b)?

@@ -24,6 +24,11 @@ _WORD = re.compile(
 _DECIMAL = re.compile(r"(-?)([1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*|0?)(?:\.(\d+))?")
 _LATIN_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _IGNORED = str.maketrans({"−": "-"} | dict.fromkeys("'’$€£\u200b\u200c\u200d\xad"))
+_MONTHS = "january february march april may june july august september october november december"
+_DATE = re.compile(
+    r"(?:(?P<day>\d\d?) (?:of )?(?P<month>[a-z]+)|(?P<first_month>[a-z]+) (?P<second_day>\d\d?))"
+    r"(?: (?P<year>\d{4}))?"
+)
 _SAME = {"&": "and", "×": "*", "÷": "/"}
 ARTICLES = frozenset({"a", "an", "the"})
 FUNCTION_WORDS = ARTICLES | frozenset(
@@ -49,7 +54,7 @@ class Word(NamedTuple):
 def _key(word: str) -> str:
     key = word.lower()
     if key.isascii() and key.isalnum():
-        return key
+        return key[:-2] if key[:-2].isdigit() and key.endswith(("st", "nd", "rd", "th")) else key
     key = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", word).casefold()).translate(_IGNORED)
     if number := _DECIMAL.fullmatch(key):
         sign, whole, decimals = number.groups("")
@@ -71,6 +76,19 @@ def phrase_keys(text: str) -> tuple[str, ...]:
     """The words of an answer, less a leading article: "the harbour" is "harbour", but "A" and "A+" stay."""
     keys = word_keys(text)
     return keys[1:] if len(keys) > 1 and keys[0] in ARTICLES and keys[1][0].isalnum() else keys
+
+
+@lru_cache(maxsize=4096)
+def spellings(text: str) -> list[tuple[str, ...]]:
+    """The answer's words; for a date with a named month, each usual order of them, the same for all."""
+    keys = phrase_keys(text)
+    date = _DATE.fullmatch(" ".join(keys)) if 1 < len(keys) < 5 else None
+    name = date and (date["month"] or date["first_month"])
+    month = next((month for month in _MONTHS.split() if name in (month, month[:3])), None)
+    if not date or not month:
+        return [keys]
+    day, year = (date["day"] or date["second_day"]).lstrip("0"), (date["year"],) if date["year"] else ()
+    return [(day, month, *year), (month, day, *year), (day, "of", month, *year), keys]
 
 
 @lru_cache(maxsize=256)
