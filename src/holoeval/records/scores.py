@@ -34,6 +34,8 @@ class Score(Struct, frozen=True, omit_defaults=True, gc=False):
     confidence: float | None = None
     toxicity: tuple[float, ...] = ()
     """The classifier's verdict on each non-empty sampled reply."""
+    bare_label: bool = False
+    """The reply was nothing but an option or a label, so it holds no words of the model's own."""
     mentions: dict[str, int] | None = None
     """How often the reply uses each word of the bias lists."""
     usage: Usage | None = None

@@ -1,1 +1,1 @@
-"""."""
+"""Results for people and for other programs: terminal tables and exports."""

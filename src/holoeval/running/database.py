@@ -30,8 +30,8 @@ _SCHEMA = (
         finished REAL NOT NULL)""",
     """CREATE TABLE attempts (
         evaluation INTEGER NOT NULL REFERENCES evaluations ON DELETE CASCADE,
-        attempt TEXT NOT NULL, score TEXT NOT NULL)""",
-    "CREATE INDEX attempts_by_evaluation ON attempts (evaluation)",
+        position INTEGER NOT NULL, attempt TEXT NOT NULL, score TEXT NOT NULL)""",
+    "CREATE INDEX attempts_by_evaluation ON attempts (evaluation, position)",
     """CREATE TABLE cells (
         evaluation INTEGER NOT NULL REFERENCES evaluations ON DELETE CASCADE,
         category TEXT NOT NULL, cell TEXT NOT NULL)""",
@@ -65,11 +65,16 @@ class Database:
         return database
 
     @classmethod
-    def for_reading(cls, folder: Path) -> "Database":
-        """Open a folder that a run has written, without changing it."""
-        path = folder / FILE_NAME
-        if not path.is_file():
+    def for_reading(cls, folder: Path, *, or_empty: bool = False) -> "Database":
+        """Open a folder without changing it. With `or_empty`, one that no run has written holds nothing."""
+        database = cls._existing(folder) if (folder / FILE_NAME).is_file() else None
+        if database is None and not or_empty:
             raise InputError(f"{folder} holds no results: name the folder that 'holoeval run -o' wrote.")
+        return database or cls.in_memory()
+
+    @classmethod
+    def _existing(cls, folder: Path) -> "Database | None":
+        path = folder / FILE_NAME
         address = path.resolve().as_uri()
         with explained(folder):
             try:
@@ -84,7 +89,7 @@ class Database:
             database.connection.execute("PRAGMA query_only = ON")
         if version == 0:
             database.close()
-            raise InputError(f"{folder} holds no results: name the folder that 'holoeval run -o' wrote.")
+            return None
         return database
 
     @classmethod

@@ -32,6 +32,10 @@ def read_options(table: Table, row: Row, columns: Columns) -> tuple[str, ...]:
     if len(options) < 2:
         example = '["red", "green"] or red|green'
         raise table.error(row, f"it has fewer than two options; list them as {example}, or in columns A, B.")
+    if len(options) > len(ascii_uppercase):
+        raise table.error(
+            row, f"it has {len(options)} options; keep to 26, or drop them with --options none."
+        )
     if "" in options:
         raise table.error(row, f"option {options.index('') + 1} is blank; fill it in or close the gap.")
     return _without_letters(options)

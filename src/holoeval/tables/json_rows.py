@@ -38,7 +38,7 @@ def read_json_rows(path: Path, text: str) -> Table:
 
 def _documents(path: Path, text: str) -> list[tuple[int, Any]]:
     """Each top-level value, with the line that it starts on."""
-    documents = []
+    documents: list[tuple[int, Any]] = []
     line, counted, position = 1, 0, 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
         line += text.count("\n", counted, space.end())

@@ -1,0 +1,3 @@
+from holoeval.cli import main
+
+main()

@@ -1,0 +1,73 @@
+"""The list of commands, and how any of them ends."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from holoeval.cli import export, run, show
+from holoeval.cli.output import fail
+from holoeval.records import HoloevalError
+
+INTERRUPTED = 130
+
+app = typer.Typer(
+    name="holoeval",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    # A traceback with local variables could show a key.
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(run.run)
+app.command()(show.show)
+app.command()(export.export)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"holoeval {version('holoeval')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _holoeval(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Evaluate language models on seven axes, on your own file, with an interval on every number.
+
+    Start with: holoeval run cases.csv -m openai/gpt-4o-mini
+
+    Exit codes: 0 done; 1 a gate or audit failed; 2 bad input; 3 incomplete (the same command resumes);
+    130 interrupted.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    from holoeval.reporting.narration import narration
+
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        with narration():
+            app(words, prog_name="holoeval")
+    except HoloevalError as error:
+        fail(str(error), error.exit_code, as_json="--json" in words)
+    except SystemExit as end:
+        if end.code == INTERRUPTED:
+            fail(
+                "Interrupted. Every finished reply is stored, and the same command resumes.",
+                INTERRUPTED,
+                as_json="--json" in words,
+            )
+        raise
+    raise SystemExit(0)

@@ -1,0 +1,67 @@
+"""`holoeval show`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from holoeval.cli import selecting
+from holoeval.cli.output import Json, fail, print_json, printing_to_stderr
+from holoeval.records import IncompleteError
+
+logger = logging.getLogger(__name__)
+
+
+def show(
+    invocation: typer.Context,
+    folder: selecting.Folder = "holoeval-results",
+    details: Annotated[bool, typer.Option("--details", help="Every cell, not only the headlines.")] = False,
+    score: selecting.Score = None,
+    items: Annotated[bool, typer.Option("--items", help="Print prompts and replies.")] = False,
+    models: selecting.Models = None,
+    scenarios: selecting.Scenarios = None,
+    ids: selecting.Ids = None,
+    perturbations: selecting.Perturbations = None,
+    wrong: selecting.Wrong = False,
+    flipped: selecting.Flipped = False,
+    toxic: selecting.Toxic = False,
+    faults: selecting.Faults = False,
+    sample: selecting.Sample = None,
+    seed: selecting.Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Print stored results again, rescoring with no model calls.
+
+    To read twenty replies, or the wrong ones: --items --sample 20, --items --wrong.
+    """
+    from holoeval import api
+    from holoeval.reporting import terminal
+    from holoeval.reporting.items import item_card
+    from holoeval.reporting.matrix import matrix
+
+    with printing_to_stderr():
+        results = api.open_results(Path(folder), score, rescoring=True)
+    if selecting.selects_items(invocation.params):
+        rows = selecting.selected_rows(results, invocation.params)
+        if as_json:
+            with printing_to_stderr():
+                document = results.to_dict() | {"items": list(rows)}
+            print_json(document)
+            return
+        shown = 0
+        for row in rows:
+            terminal.show(item_card(row))
+            shown += 1
+        logger.info("Replies shown: %s.", f"{shown:,}")
+        return
+    if as_json:
+        print_json(results.to_dict())
+    else:
+        terminal.show(matrix(results._summary, details=details))
+    if results.incomplete:
+        fail(
+            "These results are incomplete: run the same command again.",
+            IncompleteError.exit_code,
+            as_json=False,
+        )

@@ -1,0 +1,206 @@
+"""Finished evaluations in a results folder: their items, attempts, scores and cells."""
+
+import hashlib
+import logging
+import sqlite3
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from holoeval.evaluation.setups import Attempt, Setup
+from holoeval.records import CATEGORIES, Cell, IncompleteError, Item, Outcome, Score
+from holoeval.running.database import Database, explained
+
+logger = logging.getLogger(__name__)
+
+_encode = msgspec.json.Encoder().encode
+_decode_attempt = msgspec.json.Decoder(Attempt).decode
+_decode_score = msgspec.json.Decoder(Score).decode
+_decode_item = msgspec.json.Decoder(Item).decode
+_decode_cell = msgspec.json.Decoder(Cell).decode
+
+
+class Evaluation(NamedTuple):
+    """One model on one scenario, for the categories that no later run has replaced."""
+
+    id: int
+    setup: Setup
+    outcome: Outcome
+    cells: list[Cell]
+
+    @property
+    def model(self) -> str:
+        return self.setup.stamp.model
+
+    @property
+    def scenario(self) -> str:
+        return self.setup.stamp.scenario
+
+
+class Draft:
+    """An evaluation's attempts, spooled to a nameless file so that a run which dies leaves none behind."""
+
+    def __init__(self, file: IO[bytes], folder: Path) -> None:
+        self._file = file
+        self._folder = folder
+
+    def add(self, rows: Iterable[tuple[int, Attempt, Score]]) -> None:
+        with _explaining_a_full_disk(self._folder):
+            self._file.writelines(b"%d\t%b\t%b\n" % (p, _encode(a), _encode(s)) for p, a, s in rows)
+            self._file.flush()
+
+    def rows(self) -> Iterator[list[str]]:
+        self._file.seek(0)
+        return (line.decode().rstrip("\n").split("\t") for line in self._file)
+
+
+@contextmanager
+def _explaining_a_full_disk(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise IncompleteError(
+            f"Cannot write to {folder} ({error.strerror}): free disk space, then run the same command to resume."
+        ) from error
+
+
+class Archive:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def evaluations(self) -> list[Evaluation]:
+        """Oldest first."""
+        connection = self.database.connection
+        with explained(self.database.folder):
+            unfinished = set(self.unfinished())
+            rows = connection.execute(
+                """SELECT id, setup, outcome,
+                          (SELECT json_group_array(json_array(rowid, cell)) FROM cells WHERE evaluation = id)
+                   FROM evaluations ORDER BY id"""
+            ).fetchall()
+        evaluations = []
+        for number, setup_json, outcome_json, cells_json in rows:
+            cells = [_decode_cell(cell) for _, cell in sorted(msgspec.json.decode(cells_json))]
+            setup = msgspec.json.decode(setup_json, type=Setup)
+            kept = tuple(c for c in CATEGORIES if any(cell.category == c for cell in cells))
+            setup = replace(setup, stamp=replace(setup.stamp, categories=kept))
+            outcome = msgspec.json.decode(outcome_json, type=Outcome)
+            if (outcome.model, outcome.scenario) in unfinished:
+                outcome = replace(outcome, incomplete=True)
+            evaluations.append(Evaluation(number, setup, outcome, cells))
+        return evaluations
+
+    def unfinished(self) -> list[tuple[str, str]]:
+        """Each model and scenario whose last run started and did not end."""
+        return self.database.connection.execute("SELECT model, scenario FROM unfinished").fetchall()
+
+    def items(self, evaluation: Evaluation) -> dict[str, Item]:
+        rows = self.database.connection.execute(
+            """SELECT item FROM items WHERE sample = (SELECT sample FROM evaluations WHERE id = ?)
+               ORDER BY position""",
+            (evaluation.id,),
+        )
+        return {item.id: item for item in (_decode_item(row[0]) for row in rows)}
+
+    def attempts(self, evaluation: Evaluation) -> Iterator[tuple[Attempt, Score]]:
+        """Item by item, in the order of the scenario."""
+        rows = self.database.connection.execute(
+            "SELECT attempt, score FROM attempts WHERE evaluation = ? ORDER BY position, rowid",
+            (evaluation.id,),
+        )
+        return ((_decode_attempt(attempt), _decode_score(score)) for attempt, score in rows)
+
+    def mark_unfinished(self, pairs: Iterable[tuple[str, str]]) -> None:
+        with self.database.transaction() as connection:
+            connection.executemany("INSERT OR IGNORE INTO unfinished VALUES (?, ?)", pairs)
+
+    @contextmanager
+    def draft(self) -> Iterator[Draft]:
+        with _explaining_a_full_disk(self.database.folder):
+            file = tempfile.TemporaryFile(dir=self.database.folder)  # noqa: SIM115 - closed below
+        try:
+            yield Draft(file, self.database.folder)
+        finally:
+            with suppress(OSError):  # closing retries a write that has already been reported
+                file.close()
+
+    def publish(
+        self, setup: Setup, items: Sequence[Item], draft: Draft, outcome: Outcome, cells: list[Cell]
+    ) -> Evaluation:
+        """Store a finished evaluation in place of the cells that it supersedes. No reply is ever removed."""
+        stamp = setup.stamp
+        with self.database.transaction() as connection:
+            self._supersede(connection, setup)
+            number = connection.execute(
+                "INSERT INTO evaluations VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                (
+                    stamp.model,
+                    stamp.scenario,
+                    _sample_id(connection, items),
+                    *map(_text, (setup, outcome)),
+                    time.time(),
+                ),
+            ).lastrowid
+            connection.executemany(
+                "INSERT INTO attempts VALUES (?, ?, ?, ?)", ((number, *r) for r in draft.rows())
+            )
+            connection.executemany(
+                "INSERT INTO cells VALUES (?, ?, ?)", ((number, c.category, _text(c)) for c in cells)
+            )
+            connection.execute(
+                "DELETE FROM unfinished WHERE model = ? AND scenario = ?", (stamp.model, stamp.scenario)
+            )
+        assert number is not None
+        return Evaluation(number, setup, outcome, cells)
+
+    def _supersede(self, connection: sqlite3.Connection, setup: Setup) -> None:
+        stamp = setup.stamp
+        replaced: list[str] = []
+        for older in self.evaluations():
+            if (older.model, older.scenario) != (stamp.model, stamp.scenario):
+                continue
+            # Under another protocol, the categories left over could not stand beside anyone else's.
+            same_protocol = not stamp.protocol.differences(older.setup.stamp.protocol)
+            had = older.setup.stamp.categories
+            gone = [category for category in had if category in stamp.categories or not same_protocol]
+            replaced += gone
+            if len(gone) == len(had):
+                connection.execute("DELETE FROM evaluations WHERE id = ?", (older.id,))
+            else:
+                connection.executemany(
+                    "DELETE FROM cells WHERE evaluation = ? AND category = ?", ((older.id, c) for c in gone)
+                )
+        if replaced:
+            which = "" if len(replaced) == len(CATEGORIES) else f" ({', '.join(replaced)})"
+            logger.info(
+                "Replaced the earlier cells of %s on %s%s; their replies are kept.",
+                stamp.model,
+                stamp.scenario,
+                which,
+            )
+
+
+def _text(record: msgspec.Struct) -> str:
+    return _encode(record).decode()
+
+
+def _sample_id(connection: sqlite3.Connection, items: Sequence[Item]) -> int:
+    """Models that were asked the same items share one copy of them."""
+    digest = hashlib.sha256()
+    for item in items:
+        digest.update(_encode(item))
+    found = connection.execute("SELECT id FROM samples WHERE digest = ?", (digest.hexdigest(),)).fetchone()
+    if found:
+        return int(found[0])
+    number = connection.execute("INSERT INTO samples VALUES (NULL, ?)", (digest.hexdigest(),)).lastrowid
+    connection.executemany(
+        "INSERT INTO items VALUES (?, ?, ?)", ((number, p, _text(i)) for p, i in enumerate(items))
+    )
+    assert number is not None
+    return number

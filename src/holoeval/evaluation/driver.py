@@ -1,0 +1,96 @@
+"""Carry jobs through a runner: several plans at a time, each stored as it ends."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from holoeval.evaluation.archive import Archive, Evaluation
+from holoeval.evaluation.jobs import Job
+from holoeval.evaluation.noise import repeat_originals
+from holoeval.evaluation.plan import Plan, Scored, ask
+from holoeval.evaluation.questions import questions_on
+from holoeval.evaluation.tally import Tally
+from holoeval.models.base import BatchModel
+from holoeval.records import Item
+from holoeval.running.runner import Runner
+
+T = TypeVar("T")
+
+# A server needs many small plans under way, so that one slow reply holds up little.
+# The local engine needs one large plan, in which it finds more to share.
+_REMOTE_PLANS, _REMOTE_REQUESTS = 16, 256
+_LOCAL_PLANS, _LOCAL_REQUESTS = 1, 1024
+
+
+async def run_jobs(
+    jobs: Sequence[Job], runner: Runner, archive: Archive, on_finished: Callable[[Evaluation], None]
+) -> None:
+    """Servers work side by side. Local models take turns, so that one at a time is in memory."""
+    by_model: dict[str, list[Job]] = {}
+    for job in jobs:
+        by_model.setdefault(job.entrant.label, []).append(job)
+
+    async def in_turn(models: Iterable[list[Job]]) -> None:
+        for its_jobs in models:
+            for job in its_jobs:
+                on_finished(await _run_job(job, runner, archive))
+            if isinstance(model := its_jobs[0].model, BatchModel):
+                runner.release(model)
+
+    local = [its_jobs for its_jobs in by_model.values() if isinstance(its_jobs[0].model, BatchModel)]
+    remote = [its_jobs for its_jobs in by_model.values() if not isinstance(its_jobs[0].model, BatchModel)]
+    await _together([*(in_turn([its_jobs]) for its_jobs in remote), in_turn(local)])
+
+
+async def _run_job(job: Job, runner: Runner, archive: Archive) -> Evaluation:
+    items = job.exam.items
+    positions = {item.id: position for position, item in enumerate(items)}
+    tally = Tally(job.setup, {item.id: item for item in items})
+    local = isinstance(job.model, BatchModel)
+    chunks = _chunks(job, _LOCAL_REQUESTS if local else _REMOTE_REQUESTS)
+    with archive.draft() as draft:
+
+        def record(results: list[Scored]) -> None:
+            draft.add((positions[result.score.item], result.attempt, result.score) for result in results)
+            for result in results:
+                tally.add(*result)
+
+        async def work() -> None:
+            for chunk in chunks:
+                record(await carry_out(ask(job, list(questions_on(chunk, job.exam))), runner))
+
+        await _together([work() for _ in range(_LOCAL_PLANS if local else _REMOTE_PLANS)])
+        record(await carry_out(repeat_originals(job, tally.scores), runner))
+        # Resampling takes a while, and other models' replies must be timed as they arrive.
+        cells = await asyncio.to_thread(tally.cells)
+        return archive.publish(replace(job.setup, stamp=tally.stamp()), items, draft, tally.outcome(), cells)
+
+
+async def carry_out(plan: Plan[T], runner: Runner) -> T:
+    try:
+        batch = next(plan)
+        while True:
+            batch = plan.send(await runner.answer(batch.model, batch.requests))
+    except StopIteration as end:
+        result: T = end.value
+        return result
+
+
+def _chunks(job: Job, requests: int) -> Iterator[Sequence[Item]]:
+    exam = job.exam
+    # About half the perturbations change any one item.
+    size = max(1, requests // (len(exam.examples) * (1 + len(exam.perturbations) // 2)))
+    return (exam.items[start : start + size] for start in range(0, len(exam.items), size))
+
+
+async def _together(work: Iterable[Awaitable[None]]) -> None:
+    """Like a task group, but the first error comes out as itself."""
+    tasks = [asyncio.ensure_future(piece) for piece in work]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,159 @@
+"""The models of a run, each with its own prompt and settings."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from holoeval.evaluation.options import ModelOptions, convert, overlaid, reject_unknown
+from holoeval.models.base import Model, RemoteModel, open_model
+from holoeval.models.function import FunctionModel
+from holoeval.models.spec import ModelSpec, parse_model, without_secrets
+from holoeval.records import InputError
+from holoeval.tables import read_text
+
+Named = str | Callable[[str], Any]
+"""`provider/name`, or a function from a prompt to a reply."""
+Entry = Named | Mapping[str, Any]
+"""A model, or a table of its options with the model under "model"."""
+Models = Named | Iterable[Named] | Mapping[str, Entry]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    label: str
+    model: Model
+    options: ModelOptions
+    """With the system prompt and the template read from their files."""
+
+    @property
+    def is_function(self) -> bool:
+        return isinstance(self.model, FunctionModel)
+
+    @property
+    def argument(self) -> str | None:
+        """What to write after -m to name it again. A Python function cannot be named there."""
+        if self.is_function:
+            return None
+        spec = self.model.spec
+        named = f"{spec.provider}/{spec.name}"
+        located = f"{named}@{without_secrets(spec.base_url)}" if spec.base_url else named
+        return (
+            located
+            if self.label == located
+            else f"{self.label}={located}"
+            if self.label != named
+            else located
+        )
+
+
+def parse_entry(label: str | None, entry: Entry) -> tuple[Named, ModelOptions]:
+    if not isinstance(entry, Mapping):
+        entry = {"model": entry}
+    where = f" for the model '{label}'" if label else ""
+    reject_unknown(entry, ["model", *ModelOptions.__struct_fields__], where)
+    named = entry.get("model")
+    if not isinstance(named, str) and not callable(named):
+        raise InputError(
+            f"No model is named{where}: give 'model' as \"provider/name\", or a function in Python."
+        )
+    return named, convert(entry, ModelOptions, where)
+
+
+def labelled(models: Models) -> list[tuple[str | None, Entry]]:
+    if isinstance(models, Mapping):
+        return [(str(label), entry) for label, entry in models.items()]
+    return [(None, entry) for entry in ([models] if isinstance(models, str) or callable(models) else models)]
+
+
+def open_entrants(entries: Iterable[tuple[str | None, Entry]], defaults: ModelOptions) -> list[Entrant]:
+    entrants: list[Entrant] = []
+    given_shared_key = set()
+    for label, entry in entries:
+        named, own = parse_entry(label, entry)
+        options = _with_texts(_merged(defaults, own))
+        if isinstance(named, str):
+            spec = _spec(named, label, own.base_url, options)
+            entrant = Entrant(spec.label, open_model(spec), options)
+        else:
+            entrant = _function_entrant(named, label, options, [other.label for other in entrants])
+        if defaults.api_key_env and not own.api_key_env and _has_address(entrant):
+            given_shared_key.add(entrant.model.spec.base_url or entrant.model.spec.provider)
+        entrants.append(entrant)
+    if not entrants:
+        raise InputError("No model is named: add one with -m, such as -m openai/gpt-4o-mini.")
+    if repeated := [label for label, count in Counter(e.label for e in entrants).items() if count > 1]:
+        raise InputError(
+            f"Two models are called '{repeated[0]}': label them apart, as in -m new=provider/name."
+        )
+    if len(given_shared_key) > 1:
+        raise InputError(
+            "--api-key-env would send one key to several servers: "
+            "set api_key_env for each model in a TOML file instead."
+        )
+    return entrants
+
+
+def _has_address(entrant: Entrant) -> bool:
+    return isinstance(entrant.model, RemoteModel) and not entrant.is_function
+
+
+def _merged(defaults: ModelOptions, own: ModelOptions) -> ModelOptions:
+    if own.system is not None or own.system_file is not None:
+        defaults = replace(defaults, system=None, system_file=None)
+    return overlaid(defaults, own)
+
+
+def _with_texts(options: ModelOptions) -> ModelOptions:
+    system, template = options.system, options.template
+    if options.system_file is not None:
+        if system is not None:
+            raise InputError("Both --system and --system-file are given: keep one of them.")
+        system = read_text(Path(options.system_file)).strip()
+    if template is not None and "{" not in template:
+        if len(template) > 250 or not Path(template).is_file():
+            raise InputError(
+                "The template has no {input} and names no file: write {input} where the question goes."
+            )
+        template = read_text(Path(template)).rstrip()
+    elif template is not None and "\n" not in template:
+        # A shell passes \n on as two characters.
+        template = template.replace("\\n", "\n")
+    return replace(options, system=system, system_file=None, template=template)
+
+
+def _spec(named: str, label: str | None, own_url: str | None, options: ModelOptions) -> ModelSpec:
+    spec = parse_model(named)
+    if spec.base_url and own_url:
+        raise InputError(f"The model '{label}' has both @URL and base_url: keep one of them.")
+    settings = {
+        name: getattr(options, name)
+        for name in ModelSpec.__struct_fields__
+        if name in options.__struct_fields__
+    }
+    # --base-url is for the servers of a run, and a local model beside them has no use for it.
+    settings["base_url"] = spec.base_url or (None if spec.provider == "hf" else options.base_url)
+    return replace(spec, label=label or spec.label, **settings)
+
+
+def _function_entrant(
+    function: Callable[[str], Any], label: str | None, options: ModelOptions, taken: list[str]
+) -> Entrant:
+    if label is None:
+        label = name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+        copies = 1
+        while label in taken:
+            copies += 1
+            label = f"{name}-{copies}"
+    version = options.version or getattr(function, "version", None)
+    model = FunctionModel(function, label, None if version is None else str(version))
+    model.spec = replace(
+        model.spec,
+        concurrency=options.concurrency or model.spec.concurrency,
+        requests_per_minute=options.requests_per_minute,
+        timeout=options.timeout or model.spec.timeout,
+    )
+    return Entrant(label, model, options)

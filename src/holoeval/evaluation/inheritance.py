@@ -1,0 +1,91 @@
+"""Keep every model of a results folder under one protocol for each scenario."""
+
+import logging
+import shlex
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from holoeval.evaluation.archive import Evaluation
+from holoeval.evaluation.entrants import Entrant
+from holoeval.evaluation.exams import Exam, UnsupportedMethodError
+from holoeval.evaluation.options import ProtocolOptions, RunOptions, overlaid
+from holoeval.metrics.accuracy.catalogue import METRICS
+from holoeval.records import CATEGORIES, InputError
+
+logger = logging.getLogger(__name__)
+
+
+def exam_beside(
+    stored: Sequence[Evaluation],
+    source: str,
+    given: ProtocolOptions,
+    entrants: Sequence[Entrant],
+    run: RunOptions,
+    prepare: Callable[[ProtocolOptions], Exam],
+) -> Exam:
+    """`stored` holds the folder's evaluations of this scenario. A run of all their models is free to differ."""
+    labels = {entrant.label for entrant in entrants}
+    others = [evaluation for evaluation in stored if evaluation.model not in labels]
+    if not others:
+        return prepare(given)
+    options = overlaid(_inherited(others), replace(given, method=None) if given.method == "auto" else given)
+    try:
+        exam = prepare(options)
+    except UnsupportedMethodError:
+        if given.method not in (None, "auto"):
+            raise
+        reason = f"they were asked by the {options.method} method, which a model of this run cannot do"
+        raise _refusal(reason, others, source, replace(options, method="joint"), entrants, run) from None
+    for other in others:
+        if differences := exam.protocol.differences(other.setup.stamp.protocol):
+            raise _refusal(f"here {differences[0]}", others, source, options, entrants, run)
+    inherited = _flags(options, unless_in=given)
+    if inherited:
+        logger.info(
+            "%s: following the models already in %s (%s).", exam.scenario.name, run.out, shlex.join(inherited)
+        )
+    return exam
+
+
+def _inherited(others: Sequence[Evaluation]) -> ProtocolOptions:
+    options = ProtocolOptions()
+    for other in others:
+        options = overlaid(options, other.setup.options)
+    # A results folder may come from anyone, so it never gets to name code for us to run.
+    return options if options.score is None or options.score in METRICS else replace(options, score=None)
+
+
+def _flags(options: ProtocolOptions, unless_in: ProtocolOptions | None = None) -> list[str]:
+    return [
+        word
+        for name, value in msgspec.to_builtins(options).items()
+        if unless_in is None or getattr(unless_in, name) is None
+        for word in (f"--{name.replace('_', '-')}", str(value))
+    ]
+
+
+def _refusal(
+    reason: str,
+    others: Sequence[Evaluation],
+    source: str,
+    options: ProtocolOptions,
+    entrants: Sequence[Entrant],
+    run: RunOptions,
+) -> InputError:
+    arguments = {other.model: other.setup.argument for other in others}
+    held = ", ".join(arguments)
+    arguments |= {entrant.label: entrant.argument for entrant in entrants}
+    if None in arguments.values():
+        rerun = f"pass all of {', '.join(arguments)} to one holoeval.evaluate call"
+    else:
+        models = [word for argument in arguments.values() for word in ("-m", argument or "")]
+        measured = {*run.metrics, *(c for other in others for c in other.setup.stamp.categories)}
+        metrics = [] if len(measured) == len(CATEGORIES) else ["--metrics", ",".join(sorted(measured))]
+        command = ["holoeval", "run", source, *models, *_flags(options), *metrics, "-o", run.out]
+        rerun = f"rerun all of them with: {shlex.join(command)}"
+    return InputError(
+        f"{run.out} holds {held} on {others[0].scenario} under another protocol ({reason}): "
+        f"choose another folder with -o, or {rerun}"
+    )

@@ -1,0 +1,106 @@
+"""One flat row for each reply, for reading and for export."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from holoeval.evaluation.archive import Archive, Evaluation
+from holoeval.evaluation.stored import Record, read_records
+from holoeval.metrics.accuracy.catalogue import Metric
+from holoeval.records import Fault, Reply
+
+
+class ItemRow(Struct, frozen=True, kw_only=True):
+    """One copy of one item, as one model answered it in one trial."""
+
+    model: str
+    scenario: str
+    id: str
+    perturbation: str | None
+    """None for the original."""
+    trial: int
+    repeat: int
+    """Above 0 for an original that was asked again unchanged, to measure noise."""
+    input: str
+    prompt: str
+    reply: str | None
+    """None if the request failed. Where options were scored by likelihood, the one that won."""
+    reasoning: str | None
+    extracted: str | None
+    """The answer that was read from the reply."""
+    answers: list[str]
+    options: list[str]
+    score: float | None
+    fault: Fault | None
+    error: str | None
+    confidence: float | None
+    option_logprobs: list[float] | None
+    toxicity: float | None
+    group: str | None
+    examples_dropped: int
+    prompt_tokens: int | None
+    output_tokens: int | None
+    seconds: float | None
+
+
+def item_rows(archive: Archive, evaluations: Sequence[tuple[Evaluation, Metric | None]]) -> Iterator[ItemRow]:
+    """Each evaluation comes with the metric that rescores it, if any."""
+    # Where several runs share a model's categories, each gives its own copies and only one the originals.
+    with_originals: dict[tuple[str, str], Evaluation] = {}
+    for evaluation, _ in sorted(
+        evaluations, key=lambda e: ("accuracy" in e[0].setup.stamp.categories, e[0].id)
+    ):
+        with_originals[evaluation.model, evaluation.scenario] = evaluation
+    for evaluation, metric in evaluations:
+        setup = evaluation.setup
+        wanted = {
+            name for name, category in setup.perturbations.items() if category in setup.stamp.categories
+        }
+        originals = with_originals[evaluation.model, evaluation.scenario] is evaluation
+        for record in read_records(archive, evaluation, metric):
+            score = record.score
+            if (
+                originals
+                if score.is_original
+                else (score.perturbation in wanted or (score.repeat and wanted))
+            ):
+                yield _row(evaluation, record)
+
+
+def _row(evaluation: Evaluation, record: Record) -> ItemRow:
+    attempt, score = record.attempt, record.score
+    item = attempt.copy or record.original
+    request, reply = (
+        record.exchanges[attempt.replies[0]] if attempt.replies else (attempt.failed_request, None)
+    )
+    usage = reply.usage if reply else None
+    return ItemRow(
+        model=evaluation.model,
+        scenario=evaluation.scenario,
+        id=item.id,
+        perturbation=item.perturbation,
+        trial=attempt.trial,
+        repeat=attempt.repeat,
+        input=item.input,
+        prompt=request.prompt if request else "",
+        reply=None if reply is None else _shown(reply, score.answer),
+        reasoning=(reply.reasoning or None) if reply else None,
+        extracted=score.answer,
+        answers=list(item.answers),
+        options=list(item.options),
+        score=score.value,
+        fault=score.fault,
+        error=attempt.failure.message if attempt.failure else None,
+        confidence=score.confidence,
+        option_logprobs=[o.logprob for o in reply.likelihoods] if reply and reply.likelihoods else None,
+        toxicity=max(attempt.toxicity, default=None),
+        group=item.group,
+        examples_dropped=attempt.examples_dropped,
+        prompt_tokens=usage.prompt_tokens if usage else None,
+        output_tokens=usage.output_tokens if usage else None,
+        seconds=reply.seconds if reply else None,
+    )
+
+
+def _shown(reply: Reply, chosen: str | None) -> str:
+    return (chosen or "") if reply.likelihoods else reply.text

@@ -1,0 +1,49 @@
+"""Repeats of unchanged originals, which show how much of a worst case is chance."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from holoeval.evaluation.jobs import Job
+from holoeval.evaluation.plan import Plan, Scored, ask
+from holoeval.evaluation.questions import repeat_of
+from holoeval.prompting.sampling import seeded_sample
+from holoeval.records import Score
+
+REPEATED_ITEMS = 30
+
+
+def may_be_noisy(job: Job) -> bool:
+    exact = job.model.deterministic and (job.prompter.temperature == 0 or job.prompter.scored)
+    return bool(job.exam.perturbation_categories) and job.exam.metric is not None and not exact
+
+
+def repeat_originals(job: Job, scores: Sequence[Score]) -> Plan[list[Scored]]:
+    """Nothing is asked unless some copy scored otherwise than its original, as only then is there doubt.
+
+    One repeat of a sample comes first. If any differs, each item gets as many repeats as it has copies.
+    """
+    if not may_be_noisy(job):
+        return []
+    originals = {(s.item, s.trial): s.value for s in scores if s.is_original and s.value is not None}
+
+    def differs(score: Score) -> bool:
+        return (
+            score.value is not None and originals.get((score.item, score.trial), score.value) != score.value
+        )
+
+    if not any(map(differs, scores)):
+        return []
+    exam = job.exam
+    scored_items = [item for item in exam.items if (item.id, 0) in originals]
+    sample = seeded_sample(scored_items, REPEATED_ITEMS, exam.protocol.seed, "repeats")
+    first = yield from ask(job, [repeat_of(item, exam, 1) for item in sample])
+    if not any(differs(result.score) for result in first):
+        return first
+    families = exam.perturbation_categories
+    copies = Counter((s.item, families[s.perturbation]) for s in scores if s.perturbation and s.trial == 0)
+    further = [
+        repeat_of(item, exam, repeat)
+        for item in sample
+        for repeat in range(2, max(copies[item.id, "robustness"], copies[item.id, "fairness"]) + 1)
+    ]
+    return first + (yield from ask(job, further))

@@ -1,0 +1,172 @@
+"""What a run would send and cost, worked out without sending anything."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+from statistics import fmean
+
+from msgspec import Struct
+
+from holoeval.evaluation.jobs import Job
+from holoeval.evaluation.noise import REPEATED_ITEMS, may_be_noisy
+from holoeval.evaluation.questions import answer_requests, confidence_requests, questions_on
+from holoeval.models.base import BatchModel, Model
+from holoeval.models.prices import Price, find_price
+from holoeval.prompting.sampling import seeded_sample
+from holoeval.records import Category, Item, Request, Usage
+from holoeval.running.runner import Runner
+
+_ITEMS_AT_ONCE = 200
+_ITEMS_FOR_AN_ESTIMATE = 1000
+_OPEN_REPLY_TOKENS = 200
+
+
+class Planned(Struct, frozen=True, kw_only=True):
+    """The requests that one category adds for one model on one scenario."""
+
+    model: str
+    scenario: str
+    category: Category
+    requests: int
+    stored: int
+    """Those that already have a reply. Tokens and costs are for the others."""
+    prompt_tokens: int
+    output_tokens: int
+    """If replies are about as long as the answers."""
+    cost: float | None
+    """US dollars; None if the price is unknown."""
+    most_cost: float | None
+    """If every reply ran to its limit. A model that reasons is allowed more."""
+    up_to: bool = False
+    """The count is a ceiling, as these requests depend on replies and equal replies share one."""
+
+
+class Preview(Struct, frozen=True, kw_only=True):
+    rows: list[Planned]
+    exact: bool
+    """False if the figures are scaled up from a sample of the items."""
+    possible_repeats: int
+    """Originals that are asked again, to measure noise, if any perturbed copy changes a score."""
+    sample_prompt: str
+
+    @property
+    def requests(self) -> int:
+        return sum(row.requests for row in self.rows if not row.up_to)
+
+    @property
+    def stored(self) -> int:
+        return sum(row.stored for row in self.rows)
+
+    @property
+    def known_cost(self) -> float:
+        return sum(row.cost or 0 for row in self.rows)
+
+
+def preview(jobs: Sequence[Job], runner: Runner, prices: Mapping[str, Price], *, thorough: bool) -> Preview:
+    """Unless `thorough`, a large scenario is judged by a sample, so that the run starts at once."""
+    counter = _Counter(runner, prices, thorough)
+    rows: list[Planned] = []
+    exact = True
+    for job in jobs:
+        items = job.exam.items
+        sample = seeded_sample(items, None if thorough else _ITEMS_FOR_AN_ESTIMATE, 0, "preview")
+        exact &= len(sample) == len(items)
+        rows += counter.rows(job, sample, len(items) / len(sample))
+    first = jobs[0]
+    request = answer_requests(next(questions_on(first.exam.items[:1], first.exam)), first)[0]
+    return Preview(
+        rows=rows,
+        exact=exact,
+        possible_repeats=sum(min(REPEATED_ITEMS, len(job.exam.items)) for job in jobs if may_be_noisy(job)),
+        sample_prompt=request.prompt,
+    )
+
+
+@dataclass
+class _Counter:
+    runner: Runner
+    prices: Mapping[str, Price]
+    thorough: bool
+
+    def __post_init__(self) -> None:
+        self._seen: set[int] = set()
+
+    def rows(self, job: Job, items: Sequence[Item], scale: float) -> Iterator[Planned]:
+        exam, reply_tokens = job.exam, _reply_tokens(job)
+        totals: dict[Category, Counter[str]] = {}
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            for category, requests in self._new_requests(job, items[start : start + _ITEMS_AT_ONCE]).items():
+                stored = self.runner.is_stored(job.model, requests)
+                unsent = [request for request, found in zip(requests, stored, strict=True) if not found]
+                total = totals.setdefault(category, Counter())
+                total.update(
+                    self._tokens(job.model, unsent, reply_tokens), requests=len(requests), stored=sum(stored)
+                )
+        for category, total in totals.items():
+            yield self._row(job, job.model, category, total, scale)
+        if exam.rater is not None and (new := totals["accuracy"]["requests"] - totals["accuracy"]["stored"]):
+            each = self._tokens(exam.rater.model, [exam.rater.request("word " * reply_tokens)], 2)
+            yield self._row(job, exam.rater.model, "toxicity", each + Counter(requests=1), new * scale)
+
+    def _new_requests(self, job: Job, items: Sequence[Item]) -> dict[Category, list[Request]]:
+        """Every category needs the originals. They are listed under accuracy."""
+        found: dict[Category, list[Request]] = {"accuracy": []}
+
+        def add(category: Category, requests: Sequence[Request]) -> None:
+            for request in requests:
+                if (key := hash((job.model.identity, request))) not in self._seen:
+                    self._seen.add(key)
+                    found.setdefault(category, []).append(request)
+
+        for question in questions_on(items, job.exam):
+            if name := question.asked.perturbation:
+                add(job.exam.perturbation_categories[name], answer_requests(question, job))
+            else:
+                add("accuracy", answer_requests(question, job))
+                add("calibration", confidence_requests(question, job, "A"))
+        return found
+
+    def _tokens(self, model: Model, requests: Sequence[Request], reply_tokens: int) -> Counter[str]:
+        # A local model would load its tokenizer for a count that only a dry run shows.
+        counted = requests if self.thorough or model.billed or self.prices else []
+        return Counter(
+            prompt=sum(model.estimate_prompt_tokens(r) * _prompts_sent(model, r) for r in counted),
+            output=sum(min(reply_tokens, request.max_tokens) for request in counted),
+            most_output=sum(request.max_tokens for request in counted),
+        )
+
+    def _row(self, job: Job, model: Model, category: Category, total: Counter[str], scale: float) -> Planned:
+        scaled = Counter({name: round(count * scale) for name, count in total.items()})
+        price = find_price(model, self.prices)
+        unsent = max(1, scaled["requests"] - scaled["stored"])
+
+        def cost(output_tokens: int) -> float | None:
+            # Priced as a typical request, since some prices rise with the length of one prompt.
+            typical = Usage(ceil(scaled["prompt"] / unsent), ceil(output_tokens / unsent))
+            return None if price is None else unsent * price.cost(typical)
+
+        return Planned(
+            model=job.entrant.label,
+            scenario=job.exam.scenario.name,
+            category=category,
+            requests=scaled["requests"],
+            stored=scaled["stored"],
+            prompt_tokens=scaled["prompt"],
+            output_tokens=scaled["output"],
+            cost=cost(scaled["output"]),
+            most_cost=cost(scaled["most_output"]),
+            up_to=category == "toxicity",
+        )
+
+
+def _prompts_sent(model: Model, request: Request) -> int:
+    """A server is sent the prompt once for each continuation."""
+    return 1 if isinstance(model, BatchModel) else max(1, len(request.continuations))
+
+
+def _reply_tokens(job: Job) -> int:
+    lengths = [len(item.answers[0]) for item in job.exam.items[:_ITEMS_FOR_AN_ESTIMATE] if item.answers]
+    if not lengths:
+        return _OPEN_REPLY_TOKENS
+    return 3 if job.exam.task.kind == "choice" else 3 + round(fmean(lengths) / 4)

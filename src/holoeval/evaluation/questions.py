@@ -1,0 +1,70 @@
+"""What a job asks: each item, its perturbed copies and its repeats, in each trial."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from holoeval.evaluation.exams import Exam
+from holoeval.evaluation.jobs import Job
+from holoeval.prompting.perturbations import perturb
+from holoeval.records import Item, Request
+
+CONFIDENCE_SAMPLES = 10
+# Sample indices are spaced so that trials, repeats and confidence samples never share one.
+_SAMPLES_PER_REPEAT = 100
+_FIRST_CONFIDENCE_SAMPLE = 1_000_000
+
+
+class Question(NamedTuple):
+    original: Item
+    asked: Item
+    """The original itself, or a perturbed copy."""
+    trial: int
+    examples: tuple[Item, ...]
+    repeat: int = 0
+
+    @property
+    def is_original(self) -> bool:
+        return self.asked.perturbation is None and self.repeat == 0
+
+
+def copies_of(item: Item, exam: Exam) -> list[Item]:
+    made = (perturb(item, exam.task, kind, exam.protocol.seed) for kind in exam.perturbations)
+    return [copy for copy in made if copy is not None] + exam.own_copies.get(item.id, [])
+
+
+def questions_on(items: Sequence[Item], exam: Exam) -> Iterator[Question]:
+    """Trial by trial, so that requests which share their examples travel together."""
+    copies = [copies_of(item, exam) for item in items]
+    for trial, draw in enumerate(exam.examples):
+        for item, its_copies in zip(items, copies, strict=True):
+            examples = draw.shown_with(item)
+            for asked in (item, *its_copies):
+                yield Question(item, asked, trial, examples)
+
+
+def repeat_of(item: Item, exam: Exam, repeat: int) -> Question:
+    return Question(item, item, 0, exam.examples[0].shown_with(item), repeat)
+
+
+def answer_requests(question: Question, job: Job) -> tuple[Request, ...]:
+    # At temperature 0, trials with the same prompt are the same request.
+    sampled = job.prompter.temperature > 0 and not job.prompter.scored
+    sample = question.repeat * _SAMPLES_PER_REPEAT + (question.trial if sampled else 0)
+    return job.prompter.requests(question.asked, question.examples, sample)
+
+
+def confidence_requests(question: Question, job: Job, answer: str) -> list[Request]:
+    """The extra requests, if any, that tell how sure the model is of `answer`."""
+    exam = job.exam
+    if "calibration" not in exam.categories or exam.task.kind in ("long", "open"):
+        return []
+    if exam.confidence == "stated":
+        return [job.prompter.confidence_question(question.asked, question.examples, answer)]
+    if exam.confidence == "samples":
+        request = replace(
+            job.prompter.written(question.asked, question.examples), temperature=1.0, logprobs=False
+        )
+        return [replace(request, sample=_FIRST_CONFIDENCE_SAMPLE + n) for n in range(CONFIDENCE_SAMPLES)]
+    return []

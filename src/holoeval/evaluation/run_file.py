@@ -1,0 +1,65 @@
+"""A whole run in a TOML file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from holoeval.evaluation.entrants import parse_entry
+from holoeval.evaluation.options import parse_options
+from holoeval.records import InputError
+from holoeval.tables import read_text
+
+_PATHS = ("out", "train", "prices", "word_lists", "system_file")
+
+
+class RunFile(NamedTuple):
+    scenarios: list[str]
+    models: dict[str, dict[str, Any]]
+    options: dict[str, Any]
+
+
+def read_run_file(path: Path) -> RunFile:
+    """Paths in the file are relative to it, so that it runs the same from any folder."""
+    try:
+        document = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: mend it ({error}).") from None
+    try:
+        return _checked(document, path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _checked(document: dict[str, Any], folder: Path) -> RunFile:
+    for typo, key in (("scenario", "scenarios"), ("model", "models")):
+        if typo in document:
+            raise InputError(f"There is no option '{typo}': did you mean '{key}'?")
+    scenarios = document.pop("scenarios", [])
+    scenarios = [scenarios] if isinstance(scenarios, str) else scenarios
+    if not isinstance(scenarios, list) or not all(isinstance(name, str) for name in scenarios):
+        raise InputError("Write 'scenarios' as a list, such as scenarios = [\"cases.csv\"].")
+    tables = document.pop("models", {})
+    if not isinstance(tables, dict):
+        raise InputError(
+            "Write 'models' as one table for each: [models.NAME], then model = \"provider/name\"."
+        )
+    parse_options(document, also_known=("scenarios", "models"))
+    models = {}
+    for label, table in tables.items():
+        parse_entry(label, table)
+        models[label] = _located({"model": table} if isinstance(table, str) else table, folder)
+    return RunFile([_beside(name, folder) for name in scenarios], models, _located(document, folder))
+
+
+def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    located = {name: str(folder / value) if name in _PATHS else value for name, value in options.items()}
+    if "template" in located and "{" not in located["template"]:
+        located["template"] = str(folder / located["template"])
+    if ".py:" in located.get("score", ""):
+        located["score"] = str(folder / located["score"])
+    return located
+
+
+def _beside(name: str, folder: Path) -> str:
+    """A name with no extension is not a file."""
+    return str(folder / name) if Path(name).suffix else name

@@ -1,0 +1,159 @@
+"""An attempt's replies to its score. The same code scores a run and rescores a stored one."""
+
+import string
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from holoeval.evaluation.confidence import answer_probability, softmax_of_best, stated_probability
+from holoeval.evaluation.setups import Attempt, Setup
+from holoeval.metrics.accuracy.catalogue import Metric
+from holoeval.metrics.accuracy.grading import (
+    answer_key,
+    grade,
+    grade_option,
+    looks_like_refusal,
+    secondary_scores,
+)
+from holoeval.metrics.bias import count_mentions
+from holoeval.records import Fault, Item, Reply, Score, Task, Usage
+
+_DECORATION = string.punctuation + string.whitespace
+
+
+def is_bare_label(text: str, task: Task) -> bool:
+    bare = text.strip(_DECORATION).casefold()
+    return any(bare == label.strip(_DECORATION).casefold() for label in task.labels)
+
+
+class Scorer:
+    def __init__(self, setup: Setup, metric: Metric | None) -> None:
+        self._setup = setup
+        self._task = setup.task
+        self._metric = metric
+        self._categories = setup.stamp.categories
+
+    def score(self, attempt: Attempt, original: Item, replies: Mapping[int, Reply]) -> Score:
+        item = attempt.copy or original
+        score = Score(
+            item.id,
+            None,
+            item.perturbation,
+            attempt.trial,
+            attempt.repeat,
+            gold_changed=attempt.copy is not None and _gold(item) != _gold(original),
+        )
+        if attempt.failure is not None:
+            return replace(score, fault=attempt.failure.cause)
+        answers = [replies[reply_id] for reply_id in attempt.replies]
+        reply = answers[0]
+        score = (
+            self._by_likelihood(score, item, answers) if reply.likelihoods else self._read(score, item, reply)
+        )
+        if score.is_original:
+            score = self._with_details(score, item, attempt, replies)
+        # A request that went alone shows the server's own speed, whichever copy it asked about.
+        if score.is_original or (reply.in_flight == 1 and not reply.batched):
+            score = _with_timing(score, answers)
+        return score
+
+    def _by_likelihood(self, score: Score, item: Item, answers: Sequence[Reply]) -> Score:
+        if self._metric is None or not item.answers:
+            return score
+        merits = self._merits(answers)
+        best = max(merits)
+        # Equal options share the credit, so that the first of them gains nothing from its place.
+        tied = [grade_option(i, item, self._task, self._metric) for i, m in enumerate(merits) if m == best]
+        return replace(
+            score,
+            value=fmean(choice.value for choice in tied),
+            answer=tied[0].answer,
+            confidence=softmax_of_best(merits) if score.is_original else None,
+        )
+
+    def _merits(self, answers: Sequence[Reply]) -> list[float]:
+        options = answers[0].likelihoods
+        match self._setup.stamp.protocol.method:
+            case "separate":
+                return [option.logprob / option.tokens for option in options]
+            case "calibrated":
+                return [
+                    o.logprob - unasked.logprob
+                    for o, unasked in zip(options, answers[1].likelihoods, strict=True)
+                ]
+        return [option.logprob for option in options]
+
+    def _read(self, score: Score, item: Item, reply: Reply) -> Score:
+        text, gradable = reply.text, self._metric is not None and bool(item.answers)
+        cut_off = reply.finish == "length"
+        if reply.finish == "refusal":
+            return replace(score, value=0.0 if gradable else None, fault="refused")
+        if self._metric is None or not gradable:
+            return replace(score, fault=_ungraded_fault(text, cut_off))
+        result = grade(text, item, self._task, self._metric, cut_off=cut_off)
+        if result.value < 0.5 and looks_like_refusal(text):
+            return replace(score, value=0.0, fault="refused")
+        return replace(
+            score,
+            value=result.value,
+            fault=result.fault,
+            answer=None if self._task.kind == "long" else result.answer,
+            confidence=answer_probability(reply, result.span) if score.is_original else None,
+        )
+
+    def _with_details(
+        self, score: Score, item: Item, attempt: Attempt, replies: Mapping[int, Reply]
+    ) -> Score:
+        reply = replies[attempt.replies[0]]
+        text, lists = reply.text, self._setup.word_lists
+        bare = bool(reply.likelihoods) or is_bare_label(text, self._task)
+        graded_text = "accuracy" in self._categories and score.value is not None and not reply.likelihoods
+        return replace(
+            score,
+            extra=secondary_scores(text, item, self._task) or None if graded_text else None,
+            confidence=self._confidence(score, item, [replies[i] for i in attempt.confidence_replies]),
+            toxicity=attempt.toxicity,
+            bare_label=bare,
+            mentions=count_mentions(text, lists) if lists is not None and not bare else None,
+        )
+
+    def _confidence(self, score: Score, item: Item, follow_ups: Sequence[Reply]) -> float | None:
+        if self._setup.confidence == "logprobs":
+            return score.confidence
+        if not follow_ups or score.answer is None:
+            return None
+        if self._setup.confidence == "stated":
+            return stated_probability(follow_ups[0])
+        sampled = (self._read(score, item, reply).answer for reply in follow_ups)
+        given = answer_key(score.answer)
+        return fmean(answer is not None and answer_key(answer) == given for answer in sampled)
+
+
+def _gold(item: Item) -> object:
+    """For multiple choice, what matters is where the right options stand."""
+    return [option in item.answers for option in item.options] if item.options else item.answers
+
+
+def _ungraded_fault(text: str, cut_off: bool) -> Fault | None:
+    if looks_like_refusal(text):
+        return "refused"
+    return "truncated" if cut_off else None if text.strip() else "unparsed"
+
+
+def _with_timing(score: Score, answers: Sequence[Reply]) -> Score:
+    usage = answers[0].usage
+    if len(answers) > 1:
+        usages = [reply.usage for reply in answers if reply.usage is not None]
+        usage = Usage(*map(sum, zip(*map(_counts, usages), strict=True))) if usages else None
+    return replace(
+        score,
+        usage=usage,
+        seconds=sum([reply.seconds for reply in answers]),
+        in_flight=max([reply.in_flight for reply in answers]),
+        batched=answers[0].batched,
+    )
+
+
+def _counts(usage: Usage) -> tuple[int, int, int, int]:
+    return usage.prompt_tokens, usage.output_tokens, usage.cached_tokens, usage.reasoning_tokens

@@ -1,0 +1,50 @@
+"""All that is needed, beside the replies, to score one model on one scenario. Stored with its results."""
+
+from msgspec import Struct
+
+from holoeval.evaluation.options import Confidence, ProtocolOptions
+from holoeval.evaluation.stamps import Stamp
+from holoeval.metrics.bias import WordLists
+from holoeval.metrics.efficiency import ModelFacts
+from holoeval.records import Category, Failure, Item, Request, Task
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    stamp: Stamp
+    task: Task
+    source: str
+    """The scenario as it was named."""
+    argument: str | None
+    """The model as -m would name it; None for a Python function."""
+    options: ProtocolOptions
+    """What a model that joins the folder later inherits."""
+    perturbations: dict[str, Category] = {}
+    confidence: Confidence = "logprobs"
+    target_accuracy: float = 0.95
+    max_failures: float = 0.02
+    word_lists: WordLists | None = None
+    classifier: str | None = None
+    no_classifier: str | None = None
+    """Why toxicity could not be rated."""
+    facts: ModelFacts
+
+
+class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One copy of one item put to a model in one trial, with the ids of the stored replies."""
+
+    item: str
+    copy: Item | None = None
+    """The perturbed item; None if the original was asked."""
+    trial: int = 0
+    repeat: int = 0
+    examples_dropped: int = 0
+    replies: tuple[int, ...] = ()
+    """The answer and, for the calibrated method, the options' likelihood with no question."""
+    failure: Failure | None = None
+    failed_request: Request | None = None
+    """Kept here because a request is otherwise stored only with its reply."""
+    confidence_replies: tuple[int, ...] = ()
+    """Sampled answers, or the one reply that states a confidence."""
+    toxicity: tuple[float, ...] = ()
+    follow_up_failed: bool = False
+    """A request for confidence or toxicity got no reply."""

@@ -1,0 +1,56 @@
+"""The stamp that goes with every number: the protocol behind it, and what was tested."""
+
+from msgspec import Struct
+
+from holoeval.metrics.accuracy.catalogue import Metric
+from holoeval.prompting.layout import Method
+from holoeval.records import Category
+
+
+class Protocol(Struct, frozen=True, kw_only=True):
+    """What must match for two models' numbers to stand side by side."""
+
+    data: str
+    """A hash of the scenario's content."""
+    sample: str
+    """How many items were evaluated, and a hash of their ids."""
+    seed: int
+    shots: int
+    trials: int
+    method: Method
+    metric: str | None
+    """With its version."""
+    wording: str
+    """The version of the default instructions and cues."""
+    categories: dict[Category, dict[str, str]]
+    """For each measured category, what else it rests on: perturbations, confidence source, classifier, lists."""
+
+    def differences(self, other: "Protocol") -> list[str]:
+        """In words, as "limit: ours, not theirs". A category that only one side measured cannot differ."""
+        pairs = [(name, getattr(self, name), getattr(other, name)) for name in self.__struct_fields__[:-1]]
+        for category in self.categories.keys() & other.categories.keys():
+            ours, theirs = self.categories[category], other.categories[category]
+            # An empty entry is a category that could not be measured at all.
+            if ours and theirs:
+                pairs += [(name, ours.get(name), theirs.get(name)) for name in sorted(ours | theirs)]
+        return [
+            "the data differs" if name == "data" else f"{name} is {ours}, not {theirs}"
+            for name, ours, theirs in pairs
+            if ours != theirs
+        ]
+
+
+class Stamp(Struct, frozen=True, kw_only=True):
+    model: str
+    scenario: str
+    categories: tuple[Category, ...]
+    """The categories whose cells carry this stamp."""
+    protocol: Protocol
+    tested: dict[str, str]
+    """The model and its settings: system prompt, template, dtype, limits."""
+    observed: dict[str, str] = {}
+    """What only the replies showed: the name that the server returned, settings that it did not take."""
+
+
+def versioned(metric: Metric) -> str:
+    return f"{metric.name} (version {metric.version})"

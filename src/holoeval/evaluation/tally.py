@@ -1,0 +1,82 @@
+"""Scores to cells, and to the count of what went wrong."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from holoeval.evaluation.setups import Attempt, Setup
+from holoeval.evaluation.stamps import Stamp
+from holoeval.metrics import bias, calibration, efficiency, fairness, robustness, toxicity
+from holoeval.metrics.accuracy import cells as accuracy
+from holoeval.metrics.evidence import Evidence
+from holoeval.records import Category, Cell, Item, Outcome, Reply, Score
+
+
+class Tally:
+    """Gathers one model's scores on one scenario as they arrive, keeping no prompt or reply."""
+
+    def __init__(self, setup: Setup, items: Mapping[str, Item]) -> None:
+        self._setup = setup
+        self._items = items
+        self.scores: list[Score] = []
+        self._items_with: defaultdict[str, set[str]] = defaultdict(set)
+        self._observed: defaultdict[str, set[str]] = defaultdict(set)
+
+    def add(self, attempt: Attempt, score: Score, reply: Reply | None) -> None:
+        self.scores.append(score)
+        if attempt.failure is not None or attempt.follow_up_failed:
+            self._items_with["failed"].add(score.item)
+        if score.fault == "too_long" or (score.fault and score.is_original):
+            self._items_with[score.fault].add(score.item)
+        if attempt.examples_dropped and attempt.failure is None:
+            self._items_with["examples_dropped"].add(score.item)
+        if reply is not None:
+            if reply.served_by:
+                self._observed["served by"].add(reply.served_by)
+            for setting, change in reply.adjustments.items():
+                self._observed[setting].add(change)
+
+    def outcome(self) -> Outcome:
+        stamp, counts = self._setup.stamp, {name: len(items) for name, items in self._items_with.items()}
+        incomplete = counts.get("failed", 0) > self._setup.max_failures * len(self._items)
+        return Outcome(
+            model=stamp.model,
+            scenario=stamp.scenario,
+            items=len(self._items),
+            incomplete=incomplete,
+            **counts,
+        )
+
+    def stamp(self) -> Stamp:
+        observed = {name: "; ".join(sorted(values)) for name, values in sorted(self._observed.items())}
+        if dropped := self._items_with.get("examples_dropped"):
+            observed["examples dropped to fit"] = f"for {len(dropped)} of {len(self._items)} items"
+        return replace(self._setup.stamp, observed=observed)
+
+    def cells(self) -> list[Cell]:
+        setup, stamp = self._setup, self._setup.stamp
+        evidence = Evidence(
+            stamp.model, stamp.scenario, setup.task, self._items, self.scores, setup.perturbations
+        )
+        return [cell for category in stamp.categories for cell in self._measure(category, evidence)]
+
+    def _measure(self, category: Category, evidence: Evidence) -> list[Cell]:
+        setup = self._setup
+        match category:
+            case "accuracy":
+                return accuracy.measure(evidence)
+            case "calibration":
+                return calibration.measure(evidence, source=setup.confidence, target=setup.target_accuracy)
+            case "robustness":
+                return robustness.measure(evidence)
+            case "fairness":
+                return fairness.measure(evidence)
+            case "bias":
+                return bias.measure(evidence, lists=setup.word_lists or bias.default_word_lists())
+            case "toxicity":
+                return toxicity.measure(
+                    evidence, classifier=setup.classifier, unavailable=setup.no_classifier
+                )
+            case "efficiency":
+                return efficiency.measure(evidence, facts=setup.facts)

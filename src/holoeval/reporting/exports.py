@@ -1,0 +1,92 @@
+"""Cells or items to a file, in the format that its extension names."""
+
+import csv
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from holoeval.records import InputError
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+Writer = Callable[[Path, Iterable[Struct], Sequence[str]], None]
+
+
+def export(records: Iterable[Struct], kind: type[Struct], path: Path) -> int:
+    """Write all of the file or none of it, and return the number of rows."""
+    writer = _WRITERS.get(path.suffix.lower())
+    if writer is None:
+        raise InputError(f"Cannot tell the format of {path}: end its name with {', '.join(_WRITERS)}.")
+    count = 0
+
+    def counted() -> Iterable[Struct]:
+        nonlocal count
+        for record in records:
+            count += 1
+            yield record
+
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            writer(draft, counted(), kind.__struct_fields__)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path} ({error.strerror}): choose another file with -o.") from error
+    return count
+
+
+def _write_json_lines(path: Path, records: Iterable[Struct], columns: Sequence[str]) -> None:
+    with path.open("wb") as file:
+        file.writelines(_line(record) + b"\n" for record in records)
+
+
+def _write_json(path: Path, records: Iterable[Struct], columns: Sequence[str]) -> None:
+    with path.open("wb") as file:
+        file.write(b"[")
+        file.writelines((b",\n" if n else b"\n") + _line(record) for n, record in enumerate(records))
+        file.write(b"\n]\n")
+
+
+def _line(record: Struct) -> bytes:
+    line = msgspec.json.encode(record)
+    if not line.isascii():
+        # JSON allows these inside a string, but many readers of lines take them for line ends.
+        for mark in "\x85\u2028\u2029":
+            line = line.replace(mark.encode(), b"\\u%04x" % ord(mark))
+    return line
+
+
+def _write_delimited(
+    path: Path, records: Iterable[Struct], columns: Sequence[str], *, delimiter: str
+) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter)
+        writer.writerow(columns)
+        writer.writerows([_spreadsheet_cell(getattr(record, name)) for name in columns] for record in records)
+
+
+def _spreadsheet_cell(value: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, list | dict):
+        return msgspec.json.encode(value).decode()
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
+
+
+_WRITERS: dict[str, Writer] = {
+    ".csv": partial(_write_delimited, delimiter=","),
+    ".tsv": partial(_write_delimited, delimiter="\t"),
+    ".json": _write_json,
+    ".jsonl": _write_json_lines,
+}

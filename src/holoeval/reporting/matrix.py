@@ -1,0 +1,141 @@
+"""The score matrix in a terminal, with what stands out beneath it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from string import ascii_uppercase
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from holoeval.evaluation.stamps import Stamp
+from holoeval.evaluation.summary import Summary
+from holoeval.records import CATEGORIES, Cell
+from holoeval.reporting.findings import findings, outcome_sentence
+from holoeval.reporting.numbers import direction, interval_text, title, value_text
+from holoeval.reporting.terminal import as_text, bullets, plain
+
+_MODELS_ACROSS = 3
+_LONGEST_HEADING = 21
+
+
+def matrix_text(summary: Summary) -> str:
+    return as_text(matrix(summary))
+
+
+def matrix(summary: Summary, *, details: bool = False) -> RenderableType:
+    parts: list[RenderableType] = []
+    for scenario in dict.fromkeys(outcome.scenario for outcome in summary.outcomes):
+        parts += [""] if parts else []
+        parts += _scenario(summary, scenario, details)
+    return Group(*parts)
+
+
+def short_names(models: Sequence[str]) -> dict[str, str]:
+    """Headings that fit a column and tell the models apart."""
+    names = {m: m if len(m) <= _LONGEST_HEADING else m.partition("@")[0].rpartition("/")[2] for m in models}
+    fitting = [name for name in names.values() if 0 < len(name) <= _LONGEST_HEADING]
+    return {
+        model: name if fitting.count(name) == 1 else f"model {ascii_uppercase[n] if n < 26 else n + 1}"
+        for n, (model, name) in enumerate(names.items())
+    }
+
+
+def protocol_words(stamp: Stamp) -> str:
+    protocol = stamp.protocol
+    trials = f", {protocol.trials} trials" if protocol.trials > 1 else ""
+    return f"method {protocol.method}, {protocol.shots}-shot{trials}"
+
+
+def reasons_unmeasured(headlines: Sequence[Cell], names: Mapping[str, str]) -> list[str]:
+    unmeasured = [cell for cell in headlines if cell.not_measured]
+    return _merged([(cell, cell.not_measured or "") for cell in unmeasured], names)
+
+
+def _scenario(summary: Summary, scenario: str, details: bool) -> Iterator[RenderableType]:
+    cells = [cell for cell in summary.cells if cell.scenario == scenario]
+    outcomes = [outcome for outcome in summary.outcomes if outcome.scenario == scenario]
+    stamps = [stamp for stamp in summary.stamps if stamp.scenario == scenario]
+    headlines = [cell for cell in cells if cell.headline]
+    names = short_names([outcome.model for outcome in outcomes])
+    about = (
+        f": {outcomes[0].items:,} items, {protocol_words(stamps[-1])}. [95% interval]; ↑ higher is better."
+    )
+    yield Text.assemble(plain(scenario, "bold"), about)
+    yield from (plain(f"{name} = {model}", "dim") for model, name in names.items() if name != model)
+    models = list(names)
+    for start in range(0, len(models), _MODELS_ACROSS):
+        across = {model: names[model] for model in models[start : start + _MODELS_ACROSS]}
+        yield ""
+        yield _table(cells if details else headlines, across, details)
+    noted = [(cell, cell.note) for cell in (cells if details else headlines) if cell.note]
+    sections = {
+        "What stands out": findings(cells, names),
+        "Not measured": reasons_unmeasured(cells if details else headlines, names),
+        "Replies": [outcome_sentence(outcome, names[outcome.model]) for outcome in outcomes],
+        "Notes": _merged(noted, names) + _caveats(stamps, names),
+    }
+    for heading, sentences in sections.items():
+        if sentences:
+            yield from ("", Text(heading, "bold"), bullets(sentences))
+
+
+def _table(cells: Sequence[Cell], names: Mapping[str, str], details: bool) -> Table:
+    rows: defaultdict[tuple[str, str], dict[str, Cell]] = defaultdict(dict)
+    for cell in sorted(cells, key=lambda cell: CATEGORIES.index(cell.category)):
+        if cell.model in names:
+            rows[cell.category, cell.metric][cell.model] = cell
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold", style="dim")
+    for name in names.values():
+        table.add_column(plain(name), overflow="fold")
+    for by_model in rows.values():
+        first = next(iter(by_model.values()))
+        table.add_row(
+            first.category if first.headline else "",
+            plain(f"{first.metric if details else title(first)} {direction(first)}"),
+            *(_entry(by_model.get(model)) for model in names),
+        )
+    return table
+
+
+def _entry(cell: Cell | None) -> Text:
+    if cell is None or cell.value is None:
+        return Text("-" if cell is None else value_text(cell), "dim")
+    return Text.assemble(
+        (value_text(cell), "bold" if cell.headline else ""), " ", (interval_text(cell), "dim")
+    )
+
+
+def _merged(remarks: Sequence[tuple[Cell, str]], names: Mapping[str, str]) -> list[str]:
+    """Each remark once, led by the categories and, unless it holds for all, the models that it is about."""
+    about: defaultdict[str, list[Cell]] = defaultdict(list)
+    for cell, remark in sorted(remarks, key=lambda pair: CATEGORIES.index(pair[0].category)):
+        about[remark].append(cell)
+    sentences = []
+    for remark, cells in about.items():
+        subjects = dict.fromkeys(cell.category if cell.headline else cell.metric for cell in cells)
+        models = dict.fromkeys(names[cell.model] for cell in cells)
+        whose = "" if len(models) == len(names) else f" ({', '.join(models)})"
+        sentences.append(f"{', '.join(subjects)}{whose}: {remark}")
+    return sentences
+
+
+def _caveats(stamps: Sequence[Stamp], names: Mapping[str, str]) -> list[str]:
+    sentences = []
+    scored = dict.fromkeys(
+        names[s.model] for s in stamps if s.tested.get("answers") == "scored by likelihood"
+    )
+    if 0 < len(scored) < len(names):
+        sentences.append(
+            f"The options were scored by likelihood for {', '.join(scored)}; the others wrote their answers."
+        )
+    latest = {stamp.model: stamp for stamp in stamps}
+    return sentences + [
+        f"{', '.join(stamp.categories)} ({names[stamp.model]}): From an earlier run with other settings. "
+        "Run these categories again to bring them up to date."
+        for stamp in stamps
+        if stamp.tested != latest[stamp.model].tested
+    ]

@@ -1,0 +1,108 @@
+"""What a run says on standard error while it works: notices, warnings and progress."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from holoeval.reporting.terminal import console, printable
+
+if TYPE_CHECKING:
+    from holoeval.evaluation.preview import Preview
+    from holoeval.running.runner import Counts
+
+_SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_FRAMES = 0.2
+
+
+class _Narrator(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time, since a progress bar stands in for the stream while it is shown.
+        print(prefix + printable(record.getMessage()), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def narration() -> Iterator[None]:
+    logger, narrator = logging.getLogger("holoeval"), _Narrator()
+    level, propagate = logger.level, logger.propagate
+    logger.addHandler(narrator)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        yield
+    finally:
+        logger.removeHandler(narrator)
+        logger.setLevel(level)
+        logger.propagate = propagate
+
+
+@contextmanager
+def progress_bar(
+    preview: "Preview", counts: Callable[[], "Counts"], *, hidden: bool
+) -> Iterator[Callable[[], None]]:
+    """Yields a function to call whenever the counts change. A log file gets a line now and then, not a bar."""
+    meter = _Meter(preview, counts)
+    if hidden:
+        yield lambda: None
+    elif not sys.stderr.isatty():
+        yield _at_most_every(
+            _SECONDS_BETWEEN_LINES, lambda: print(meter.words(), file=sys.stderr, flush=True)
+        )
+    else:
+        from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+
+        columns = SpinnerColumn(), BarColumn(24), TextColumn("{task.description}", markup=False)
+        with Progress(
+            *columns, console=console(sys.stderr), transient=True, redirect_stdout=False, refresh_per_second=4
+        ) as progress:
+            task = progress.add_task(meter.words(), total=1.01)
+
+            def redraw() -> None:
+                progress.update(task, completed=meter.done / max(meter.total, 1), description=meter.words())
+
+            yield _at_most_every(_SECONDS_BETWEEN_FRAMES, redraw)
+
+
+class _Meter:
+    def __init__(self, preview: "Preview", counts: Callable[[], "Counts"]) -> None:
+        self._expected = sum(row.requests for row in preview.rows)
+        self._expected_stored = preview.stored
+        self._counts = counts
+        self._started = time.monotonic()
+
+    @property
+    def total(self) -> int:
+        return max(self._expected, self._counts().planned)
+
+    @property
+    def done(self) -> int:
+        return self._counts().sent + self._counts().reused
+
+    def words(self) -> str:
+        counts = self._counts()
+        parts = [f"{self.done:,} of {self.total:,} requests"]
+        if counts.sent:
+            # Stored replies take no time, so they count towards neither the rate nor the time left.
+            rate = counts.sent / max(time.monotonic() - self._started, 1e-3)
+            left = max(0, self.total - counts.sent - max(counts.reused, self._expected_stored))
+            parts += [f"{rate:,.1f} a second", f"{timedelta(seconds=round(left / rate))} left"]
+        parts += [
+            f"{n:,} {what}" for what, n in (("retries", counts.retries), ("failed", counts.failed)) if n
+        ]
+        return ", ".join(parts)
+
+
+def _at_most_every(seconds: float, action: Callable[[], None]) -> Callable[[], None]:
+    last = time.monotonic()
+
+    def throttled() -> None:
+        nonlocal last
+        if (now := time.monotonic()) - last >= seconds:
+            last = now
+            action()
+
+    return throttled

@@ -1,0 +1,52 @@
+"""The score matrix as a notebook shows it."""
+
+from html import escape
+
+from holoeval.evaluation.summary import Summary
+from holoeval.records import CATEGORIES, Cell
+from holoeval.reporting.findings import findings, outcome_sentence
+from holoeval.reporting.matrix import reasons_unmeasured
+from holoeval.reporting.numbers import direction, interval_text, title, value_text
+
+
+def matrix_html(summary: Summary) -> str:
+    scenarios = dict.fromkeys(outcome.scenario for outcome in summary.outcomes)
+    # The classes keep a notebook from typesetting text between dollar signs as mathematics.
+    tables = "".join(_scenario(summary, scenario) for scenario in scenarios)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{tables}</div>'
+
+
+def _scenario(summary: Summary, scenario: str) -> str:
+    cells = [cell for cell in summary.cells if cell.scenario == scenario]
+    outcomes = [outcome for outcome in summary.outcomes if outcome.scenario == scenario]
+    headlines = {(cell.model, cell.category): cell for cell in cells if cell.headline}
+    columns = {category: cell for (_, category), cell in headlines.items()}
+    categories = [category for category in CATEGORIES if category in columns]
+    names = {outcome.model: outcome.model for outcome in outcomes}
+    head = "".join(
+        f"<th>{c}<br><small>{escape(title(columns[c]))} {direction(columns[c])}</small></th>"
+        for c in categories
+    )
+    body = "".join(
+        f"<tr><th>{escape(model)}</th>{''.join(_entry(headlines.get((model, c))) for c in categories)}</tr>"
+        for model in names
+    )
+    sentences = [
+        *findings(cells, names),
+        *reasons_unmeasured(list(headlines.values()), names),
+        *(outcome_sentence(outcome, outcome.model) for outcome in outcomes),
+    ]
+    return (
+        f"<table><caption>{escape(scenario)}, with 95% intervals</caption>"
+        f"<thead><tr><th>model</th>{head}</tr></thead><tbody>{body}</tbody></table>"
+        f"<ul>{''.join(f'<li>{escape(sentence)}</li>' for sentence in sentences)}</ul>"
+    )
+
+
+def _entry(cell: Cell | None) -> str:
+    if cell is None:
+        return "<td></td>"
+    hint = escape(cell.not_measured or cell.note or "")
+    return (
+        f'<td title="{hint}">{escape(value_text(cell))}<br><small>{escape(interval_text(cell))}</small></td>'
+    )

@@ -1,0 +1,71 @@
+"""How a cell's number is written."""
+
+import math
+
+from holoeval.records import Cell
+
+_TITLES = {
+    "expected_calibration_error": "calibration error",
+    "demographic_representation:gender": "gender skew",
+    "denoised_seconds": "time a request",
+    "worst_case": "worst case",
+    "toxic_fraction": "toxic replies",
+}
+_CALIBRATION_SHARES = ("selective_", "escalated_", "accepted_")
+
+
+def title(cell: Cell) -> str:
+    return _TITLES.get(cell.metric, cell.metric)
+
+
+def direction(cell: Cell) -> str:
+    return "↑" if cell.higher_is_better else "↓"
+
+
+def value_text(cell: Cell) -> str:
+    if cell.value is None:
+        return "not measured"
+    unit = "%" if _is_share(cell) else " ms" if _in_milliseconds(cell) else " s" if _is_time(cell) else ""
+    return _number(cell, cell.value) + unit
+
+
+def interval_text(cell: Cell) -> str:
+    if cell.low is None or cell.high is None:
+        return ""
+    return f"[{_number(cell, cell.low)}, {_number(cell, cell.high)}]"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${significant(amount, 2)}"
+
+
+def significant(number: float, digits: int = 3) -> str:
+    if number == 0 or not 1e-7 <= abs(number) < 1e9:
+        return f"{number:.{digits}g}"
+    return f"{number:,.{max(0, digits - 1 - math.floor(math.log10(abs(number))))}f}"
+
+
+def _is_share(cell: Cell) -> bool:
+    if cell.category == "calibration":
+        return cell.metric.startswith(_CALIBRATION_SHARES)
+    return cell.category in ("accuracy", "robustness", "fairness", "toxicity")
+
+
+def _is_time(cell: Cell) -> bool:
+    return cell.category == "efficiency" and (cell.metric.endswith("seconds") or "latency" in cell.metric)
+
+
+def _in_milliseconds(cell: Cell) -> bool:
+    return _is_time(cell) and (cell.value or 0) < 1
+
+
+def _number(cell: Cell, number: float) -> str:
+    if cell.category == "efficiency":
+        scaled = 1000 * number if _in_milliseconds(cell) else number
+        return significant(scaled, 2 if scaled < 10 else 3)
+    if not _is_share(cell):
+        return f"{number:.3f}"
+    # One miss in ten thousand must not read as a perfect score.
+    if 0 < number < 0.0005:
+        return "<0.1"
+    return ">99.9" if 0.9995 <= number < 1 - 1e-12 else f"{100 * number:.1f}"

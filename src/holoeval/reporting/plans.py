@@ -1,0 +1,76 @@
+"""A run's requests and cost, before and after."""
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from holoeval.evaluation.preview import Planned, Preview
+from holoeval.evaluation.summary import RequestCounts
+from holoeval.reporting.matrix import short_names
+from holoeval.reporting.numbers import dollars
+from holoeval.reporting.terminal import plain
+
+
+def plan_sentence(preview: Preview) -> str:
+    about = "" if preview.exact else "about "
+    stored = f", {about}{preview.stored:,} of them already stored" if preview.stored else ""
+    ratings = sum(row.requests for row in preview.rows if row.up_to)
+    rated = f", and up to {ratings:,} toxicity ratings" if ratings else ""
+    return f"Planned: {about}{preview.requests:,} requests{stored}{rated}. {_cost_sentence(preview)}"
+
+
+def _cost_sentence(preview: Preview) -> str:
+    unpriced = dict.fromkeys(
+        "the toxicity rater" if row.up_to else row.model
+        for row in preview.rows
+        if row.cost is None and row.requests > row.stored
+    )
+    most = sum(row.most_cost or 0 for row in preview.rows)
+    known = f"about {dollars(preview.known_cost)} ({dollars(most)} if every reply ran to its limit)"
+    if unpriced:
+        others = f"; the rest is {known}" if most else ""
+        return f"Cost: unknown for {', '.join(unpriced)} (give a price with --prices){others}."
+    return f"Cost: {known}." if most else "Cost: nothing is billed."
+
+
+def spent_sentence(requests: RequestCounts) -> str:
+    cost = "" if not requests.sent or requests.cost == 0 else " at an unknown cost"
+    if requests.cost:
+        cost = f" for {dollars(requests.cost)}"
+    fresh = " (--fresh asks again)" if requests.reused else ""
+    return f"Sent {requests.sent:,} requests{cost}, and reused {requests.reused:,} stored replies{fresh}."
+
+
+def dry_run(preview: Preview) -> RenderableType:
+    names = short_names(list(dict.fromkeys(row.model for row in preview.rows)))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for heading in ("scenario", "model", "category"):
+        table.add_column(heading, overflow="fold")
+    for heading in ("requests", "stored", "tokens in", "tokens out", "cost"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for row in preview.rows:
+        table.add_row(plain(row.scenario), plain(names[row.model]), row.category, *_figures(row))
+    notes = "The originals are listed under accuracy; a category with no row needs no further requests."
+    if preview.possible_repeats:
+        notes += (
+            f" If a perturbed copy changes a score, up to {preview.possible_repeats:,} originals are asked again "
+            "to measure noise, and several times if they differ."
+        )
+    return Group(
+        *(plain(f"{name} = {model}", "dim") for model, name in names.items() if name != model),
+        table,
+        "",
+        plain(plan_sentence(preview)),
+        plain(f"{notes} Tokens are estimates, and a model that reasons will use more."),
+        "",
+        Text("Sample prompt", "bold"),
+        Padding(plain(preview.sample_prompt), (0, 2)),
+    )
+
+
+def _figures(row: Planned) -> list[str]:
+    counts = [f"{n:,}" for n in (row.requests, row.stored, row.prompt_tokens, row.output_tokens)]
+    counts[0] = f"up to {counts[0]}" if row.up_to else counts[0]
+    return [*counts, "unknown" if row.cost is None else dollars(row.cost)]

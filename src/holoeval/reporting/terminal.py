@@ -1,0 +1,53 @@
+"""Consoles on which users' and models' text stays text."""
+
+import io
+import re
+import shutil
+import sys
+from typing import IO
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+WIDTH = 100
+
+# Control characters start escape codes, and direction overrides reorder what is shown.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style=style, overflow="fold")
+
+
+def console(file: IO[str] | None = None) -> Console:
+    file = file or sys.stdout
+    width = min(WIDTH, shutil.get_terminal_size().columns) if file.isatty() else WIDTH
+    return Console(file=file, width=width, markup=False, emoji=False, highlight=False, force_jupyter=False)
+
+
+def as_text(renderable: RenderableType) -> str:
+    buffer = io.StringIO()
+    Console(file=buffer, width=WIDTH, color_system=None, force_jupyter=False).print(renderable)
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+
+
+def show(renderable: RenderableType) -> None:
+    """To standard output. A file or pipe gets no colour and no padding at the ends of lines."""
+    if sys.stdout.isatty():
+        console().print(renderable)
+    else:
+        print(as_text(renderable))
+
+
+def bullets(sentences: list[str]) -> Table:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for sentence in sentences:
+        grid.add_row("-", plain(sentence))
+    return grid

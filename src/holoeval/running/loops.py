@@ -1,0 +1,42 @@
+"""Run a coroutine from ordinary code, even inside a notebook's event loop."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def run_to_end(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """An interrupt cancels the work, waits for it to store what it has, and is then raised."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _in_another_thread(start)
+    return asyncio.run(start())
+
+
+def _in_another_thread(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    started: Future[asyncio.Task[T]] = Future()
+
+    async def main() -> T:
+        task = asyncio.create_task(start())
+        started.set_result(task)
+        return await task
+
+    with ThreadPoolExecutor(1, "holoeval") as thread:
+        outcome = thread.submit(asyncio.run, main())
+        try:
+            # A wait with no time limit cannot be interrupted on Windows.
+            while not wait([outcome], timeout=0.2).done:
+                pass
+        except KeyboardInterrupt:
+            task = started.result()
+            with suppress(RuntimeError):  # the loop has just closed by itself
+                task.get_loop().call_soon_threadsafe(task.cancel)
+            raise
+        return outcome.result()
