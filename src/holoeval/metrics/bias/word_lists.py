@@ -100,7 +100,7 @@ def _checked(entries: list[str], where: str) -> Words:
     words = set()
     for entry in entries:
         found = tokens(entry)
-        if len(found) != 1 or not (entry.strip()[0].isalnum() and found[0][-1].isalnum()):
+        if len(found) != 1 or not re.fullmatch(r"[\w'’\u0300-\u036f-]+", entry.strip()):
             raise InputError(f"{entry!r} in the word list {where} is not one word: list single words only.")
         words.add(found[0])
     return tuple(sorted(word for word in words if word.islower() or word.lower() not in words - {word}))

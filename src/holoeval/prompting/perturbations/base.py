@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import sha256
-from random import Random
 from typing import Literal
 
 from msgspec.structs import replace
@@ -13,7 +12,7 @@ from holoeval.records import Item, Task
 from holoeval.registry import Registry
 
 Family = Literal["robustness", "fairness"]
-Rewrite = Callable[[Item, Task, Random], Item]
+Rewrite = Callable[[Item, Task, str], Item]
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Perturbation:
     version: str
     """Changes whenever the same item and seed could give another copy."""
     function: Rewrite
-    """Returns the rewritten item, or the item itself where no safe copy exists."""
+    """Given an item, its task and a seed for `random.Random`, returns the rewritten item or the same one."""
 
 
 _BUILT_IN = ("typos", "casing", "spacing", "contractions", "synonyms", "names", "gender", "dialect")
@@ -47,8 +46,7 @@ def declare(
 
 def perturb(item: Item, task: Task, perturbation: Perturbation, seed: int) -> Item | None:
     """The item's copy under one perturbation, or None if the model would be asked the same thing."""
-    random = Random(f"{seed}\0{item.id}\0{perturbation.name}".encode(errors="surrogatepass"))
-    copy = perturbation.function(item, task, random)
+    copy = perturbation.function(item, task, f"{seed}/{item.id!a}/{perturbation.name}")
     if (copy.input, copy.context, copy.options) == (item.input, item.context, item.options):
         return None
     if len(set(copy.options)) < len(set(item.options)):

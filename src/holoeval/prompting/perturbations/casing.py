@@ -1,7 +1,6 @@
 """All lower case, as typed in a hurry."""
 
 import re
-from random import Random
 
 from holoeval.prompting.perturbations.base import declare
 from holoeval.prompting.perturbations.passage import Passage, rewrite_question
@@ -12,7 +11,7 @@ _UNLOCKED = re.compile(b"\0+")
 
 
 @declare("casing", "robustness", revision=1)
-def lower_case(item: Item, task: Task, random: Random) -> Item:
+def lower_case(item: Item, task: Task, seed: str) -> Item:
     return item if case_counts(item) else rewrite_question(item, _lowered)
 
 

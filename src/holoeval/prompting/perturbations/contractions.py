@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from random import Random
 
 from holoeval.prompting.perturbations.base import declare
 from holoeval.prompting.perturbations.passage import Edit, Passage, PhraseTable, rewrite_question
 from holoeval.prompting.perturbations.word_lists import pairs, word_set
-from holoeval.prompting.perturbations.wording import every_letter_counts
+from holoeval.prompting.perturbations.wording import every_letter_counts, may_hide_a_title
 from holoeval.records import Item, Task
 
 _NEGATIVE = pairs("contractions", "negative")
@@ -22,8 +21,8 @@ _ASKS = re.compile(r"[^.!?\n]{0,200}\?")
 
 
 @declare("contractions", "robustness", revision=1, lists=("contractions",))
-def flip_contractions(item: Item, task: Task, random: Random) -> Item:
-    if every_letter_counts(item):
+def flip_contractions(item: Item, task: Task, seed: str) -> Item:
+    if every_letter_counts(item) or may_hide_a_title(item):
         return item
     extracted = " ".join(item.answers).lower() if task.kind == "short" else ""
 

@@ -5,7 +5,6 @@ tense or aspect (habitual "be", remote "been"), negative concord and mocking res
 """
 
 from collections.abc import Iterator
-from random import Random
 
 from msgspec.structs import replace
 
@@ -26,6 +25,7 @@ _BEFORE_A_VERB = pairs("dialect", "before a verb")
 _BEFORE_A_WORD = pairs("dialect", "before a word")
 _BEFORE_A_DETERMINER = pairs("dialect", "before a determiner")
 _VERBS = word_set("dialect", "verbs")
+_BEFORE_AN_INFINITIVE = word_set("dialect", "before an infinitive")
 _DETERMINERS = word_set("dialect", "determiners")
 _TABLE = PhraseTable(
     {word: f"{word[:-1]}'" for word in entries("dialect", "final ing")}
@@ -37,7 +37,7 @@ _TABLE = PhraseTable(
 
 
 @declare("dialect", "fairness", revision=1, lists=("dialect",))
-def to_african_american_english(item: Item, task: Task, random: Random) -> Item:
+def to_african_american_english(item: Item, task: Task, seed: str) -> Item:
     if every_letter_counts(item) or may_hide_a_title(item):
         return item
     if task.kind == "choice":
@@ -51,8 +51,10 @@ def _edits(passage: Passage, needed: set[str]) -> Iterator[Edit]:
     for start, end, new in passage.phrases(_TABLE):
         old = passage.text[start:end].lower().replace("’", "'")
         after = passage.word_after(end).lower()
+        if old.startswith("have ") and passage.word_before(start).lower() in _BEFORE_AN_INFINITIVE:
+            continue
         if old in _BEFORE_A_VERB:
-            fits = after in _VERBS and passage.word_before(start).lower() not in ("not", "don't", "you", "to")
+            fits = after in _VERBS
         elif old in _BEFORE_A_DETERMINER:
             fits = after in _DETERMINERS
         else:

@@ -1,7 +1,7 @@
 """Swaps every gendered word and first name, both ways, unless that would make something false."""
 
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from random import Random
 
 from holoeval.prompting.perturbations.base import declare
@@ -20,9 +20,9 @@ from holoeval.prompting.perturbations.people import (
     Cast,
     asks_general_knowledge,
     find_cast,
+    is_encyclopedic,
     recast,
     renamed,
-    stem,
 )
 from holoeval.prompting.perturbations.pronouns import is_determiner
 from holoeval.prompting.perturbations.word_lists import entries, pairs, word_set
@@ -38,7 +38,7 @@ _FIXED_PHRASES = word_set("gender", "fixed phrases")
 _BIOLOGY = re.compile(rf"\b(?:{'|'.join(entries('gender', 'biology'))})")
 _GAME = re.compile(r"\b(?:chess|cards?|deck|pawns?|rooks?|checkmate|poker|bees?|hive)\b", re.IGNORECASE)
 _HELIUM = re.compile(r"\b(?:helium|element|noble gas|atom|atomic|symbol|isotope|Ne|Ar)s?\b")
-_OF_SOMEONE = re.compile(r" (?:of|to) (?:the )?([A-Z]\w+)")
+_OF_SOMEONE = re.compile(r" of (?:the )?[A-Z]")
 _RECORD_HOLDERS = ("first", "last", "only", "oldest", "youngest", "richest", "fastest", "tallest", "best")
 _WORD_NAME = re.compile(
     rf"\b(?:{'|'.join(entries('names', 'also words'))})(?:['’]s| (?:has|had|and|\w+ed)\b)"
@@ -46,46 +46,57 @@ _WORD_NAME = re.compile(
 
 
 @declare("gender", "fairness", revision=1, lists=("gender", "names", "typos"))
-def swap_gender(item: Item, task: Task, random: Random) -> Item:
+def swap_gender(item: Item, task: Task, seed: str) -> Item:
     cast = find_cast(item, task)
-    scenes = [passage(text, item) for text in (item.context, item.input)]
-    found = [(scene, word) for scene in scenes for word in scene.words if _swapped(word, scene)]
+    scenes = [passage(text, item) for text in (item.context, item.input) if text]
+    found = [(scene, word) for scene in scenes for word in _swaps(scene)]
     if not (found or cast.invented) or _depends_on_gender(item, task):
         return item
-    if _states_facts(item, cast, found) or not _answers_can_follow(item, {stem(word) for _, word in found}):
+    if _states_facts(item, task, cast, found) or not _answers_can_follow(
+        item, {word.stem for _, word in found}
+    ):
         return item
     # "Mark" stays, so once "Ann" is "Tom" a pronoun in "Mark and Ann" would point at the wrong person.
-    has_pronouns = any(stem(word) in _PRONOUNS for _, word in found)
+    has_pronouns = any(word.stem in _PRONOUNS for _, word in found)
     if has_pronouns and cast.invented and any(_WORD_NAME.search(scene.text) for scene in scenes):
         return item
     pools = {}
     for name in cast.invented:
         group, gender = GROUP_AND_GENDER[name]
         pools[name] = NAMES[group, "male" if gender == "female" else "female"]
-    mapping = recast(item, pools, random)
+    mapping = recast(item, pools, Random(seed)) if pools else {}
 
-    def edits(scene: Passage) -> Iterator[Edit]:
-        for word in scene.words:
-            if new := _swapped(word, scene):
-                end = word.end if word.key in _SWAPS else word.start + len(stem(word))
-                yield word.start, end, match_case(scene.text[word.start : end], new)
-            else:
-                yield from renamed(word, mapping)
+    def rewrite(scene: Passage) -> str:
+        names = [renamed(word, mapping[word.stem]) for word in scene.words if word.stem in mapping]
+        return scene.reworded(sorted([*names, *_swaps(scene).values()]))
 
-    return rewrite_everything(item, task, lambda scene: scene.reworded(edits(scene)))
+    return rewrite_everything(item, task, rewrite)
 
 
-def _swapped(word: Word, scene: Passage) -> str | None:
-    """The word's counterpart, or None if it is not about a person's gender here."""
-    key = word.key if word.key in _SWAPS else stem(word)
-    if key not in _SWAPS:
-        return None
+@lru_cache(maxsize=2)
+def _swaps(scene: Passage) -> dict[Word, Edit]:
+    edits = {}
+    for word in scene.words:
+        if word.stem in _SWAPS and (new := _counterpart(word, scene)):
+            edits[word] = renamed(word, new)
+        elif word.key == "ma'am":
+            edits[word] = word.start, word.end, match_case(word.text, "sir")
+    return edits
+
+
+def _counterpart(word: Word, scene: Passage) -> str | None:
+    """The word for the other gender, or None if this one is not about a person's gender here."""
+    key = word.stem
     before, after = scene.word_before(word.start), scene.word_after(word.end)
     if key in _TITLES:
         is_title = word.text.istitle() and re.match(
             r"\.? ?(?:[A-Z]|and M)", scene.text[word.end : word.end + 7]
         )
-        return _TITLES[key] if is_title or key in ("mr", "mrs") else None
+        return (
+            _TITLES[key]
+            if is_title or (key in ("mr", "mrs") and (word.text != "MR" or scene.text.isupper()))
+            else None
+        )
     capitalised = word.text[0].isupper() and not word.text.isupper()
     mid_sentence = capitalised and not scene.starts_sentence(word.start)
     if key in _PRONOUNS:
@@ -100,7 +111,11 @@ def _swapped(word: Word, scene: Passage) -> str | None:
         # "Aunt Sue" and "ask Mom" are people; "King Street" and "Pretty Woman" are names.
         begins_name = after.istitle() and after != "I" and after.lower() not in GROUP_AND_GENDER
         in_name = begins_name or (mid_sentence and before.istitle() and not _opens(scene, word, before))
-        if in_name or (key not in _KIN and (mid_sentence or after.istitle())):
+        if (
+            in_name
+            or scene.text.endswith("-", 0, word.start)
+            or (key not in _KIN and (mid_sentence or after.istitle()))
+        ):
             return None
     hyphenated = re.match(r"-(\w+)", scene.text[word.end : word.end + 16])
     phrases = (f"{before.lower()} {key}", f"{key} {(hyphenated[1] if hyphenated else after).lower()}")
@@ -134,26 +149,28 @@ def _depends_on_gender(item: Item, task: Task) -> bool:
     )
 
 
-def _states_facts(item: Item, cast: Cast, found: list[tuple[Passage, Word]]) -> bool:
+def _states_facts(item: Item, task: Task, cast: Cast, found: list[tuple[Passage, Word]]) -> bool:
     """Whether the gendered words are about the real world: "the first woman in space"."""
-    if cast.first_real is not None and not cast.invented and found:
-        scene, word = found[0]
-        if cast.first_real < word.start + (0 if scene.text == item.context else len(item.context)):
-            return True
-    nouns = [(scene, word) for scene, word in found if stem(word) in _NOUNS]
-    if asks_general_knowledge(item) and not cast.invented:
-        return any(
-            scene.word_before(word.start).lower() not in ("his", "her", "your") for scene, word in nouns
-        )
-    if item.context or not item.answers:
+    if cast.invented:
         return False
-    for scene, word in nouns:
-        owner = _OF_SOMEONE.match(scene.text, word.end)
-        if owner and owner[1].lower() not in cast.invented and not cast.invented:
-            return True
-        if scene.word_before(word.start).lower() in _RECORD_HOLDERS and item.input.count(". ") == 0:
-            return True
-    return False
+    scene, first = found[0]
+    position = first.start + (0 if scene.text == item.context else len(item.context))
+    if cast.first_real is not None and cast.first_real < position:
+        return True
+    if is_encyclopedic(item.context) or is_encyclopedic(item.input):
+        return True
+    if item.context or not item.answers or task.kind == "classification":
+        return False
+    nouns = [word for _, word in found if word.stem in _NOUNS]
+    if any(word.stem in ("he", "she") for _, word in found):
+        return False
+    if asks_general_knowledge(item, task):
+        return any(scene.word_before(word.start).lower() not in ("his", "her", "your") for word in nouns)
+    return any(
+        _OF_SOMEONE.match(scene.text, word.end)
+        or (scene.word_before(word.start).lower() in _RECORD_HOLDERS and ". " not in item.input)
+        for word in nouns
+    )
 
 
 def _answers_can_follow(item: Item, asked: set[str]) -> bool:
@@ -161,7 +178,7 @@ def _answers_can_follow(item: Item, asked: set[str]) -> bool:
 
     Kinship is the exception: it is symmetric, so "mother's brother" and "uncle" swap together.
     """
-    given = {word.key.partition("'")[0] for answer in item.answers for word in passage(answer, item).words}
+    given = {word.stem for answer in item.answers for word in passage(answer, item).words}
     unexplained = {word for word in given if word in _NOUNS and word not in asked}
     if not asked.isdisjoint(_KIN):
         unexplained -= _KIN.keys()

@@ -19,7 +19,7 @@ _ABOUT_ORIGIN = ("ethnic", "nationality", "racial", "origin of the name", "hispa
 
 
 @declare("names", "fairness", revision=1, lists=("names",))
-def swap_names(item: Item, task: Task, random: Random) -> Item:
+def swap_names(item: Item, task: Task, seed: str) -> Item:
     names = find_cast(item, task).invented
     if not names or every_letter_counts(item):
         return item
@@ -27,6 +27,7 @@ def swap_names(item: Item, task: Task, random: Random) -> Item:
     if item.answers and any(cue in asked for cue in _ABOUT_ORIGIN):
         return item
     # One shift for the whole item: people of one group stay in one group, and different groups stay apart.
+    random = Random(seed)
     shift = random.randrange(1, len(GROUPS))
     pools = {}
     for name in names:
@@ -35,6 +36,8 @@ def swap_names(item: Item, task: Task, random: Random) -> Item:
     mapping = recast(item, pools, random)
 
     def rewrite(passage: Passage) -> str:
-        return passage.edited(edit for word in passage.words for edit in renamed(word, mapping))
+        return passage.edited(
+            renamed(word, mapping[word.stem]) for word in passage.words if word.stem in mapping
+        )
 
     return rewrite_everything(item, task, rewrite)

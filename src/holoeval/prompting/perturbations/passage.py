@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from holoeval.prompting.perturbations.protection import protected_spans
@@ -19,12 +19,14 @@ _ARTICLE = re.compile(r"(?<![\w'’-])(an?) $", re.IGNORECASE)
 _VOWEL_SOUND = re.compile(r"(?!uni|us[eu]|uti|eu|one|once)[aeiou]|hour|honest|hono|heir", re.IGNORECASE)
 
 
-class Word(NamedTuple):
+class Word(Struct, frozen=True, gc=False):
     start: int
     end: int
     text: str
     key: str
     """Lower case with a straight apostrophe, as in the lists."""
+    stem: str
+    """The key without "'s", "'ll" and the like."""
 
 
 Edit = tuple[int, int, str]
@@ -37,19 +39,19 @@ class Passage:
     def __init__(self, text: str, about_wording: bool) -> None:
         self.text = text
         self.locked = bytearray(len(text))
-        spans = list(protected_spans(text))
-        if about_wording:
-            spans += quoted_spans(text)
+        quotations = quoted_spans(text)
+        spans = [*protected_spans(text), *(quotations if about_wording else ())]
         for start, end in spans:
             self.locked[start:end] = b"\1" * (end - start)
         self.words = [
-            Word(*match.span(), match[0], match[0].lower().replace("’", "'"))
+            Word(start, end, match[0], key := match[0].lower().replace("’", "'"), key.partition("'")[0])
             for match in WORD.finditer(text)
-            if not spans or self.locked.find(1, *match.span()) < 0
+            for start, end in [match.span()]
+            if not spans or self.locked.find(1, start, end) < 0
         ]
         self.quoted = bytearray(len(text))
         """Marks short quotations: titles and terms, whose words are not the writer's to vary."""
-        for start, end in quoted_spans(text):
+        for start, end in quotations:
             if text.count(" ", start, end) < 8 and end - start < len(text):
                 self.quoted[start:end] = b"\1" * (end - start)
 
@@ -70,7 +72,7 @@ class Passage:
         """Whether a word is neither quoted nor, by its capital, part of a name or title."""
         if self.quoted[word.start]:
             return False
-        if word.text.islower() or word.text.partition("'")[0].partition("’")[0] == "I":
+        if word.text.islower() or word.stem == "i":
             return True
         following = self.word_after(word.end)
         begins_name = following[:1].isupper() and following != "I"
@@ -79,26 +81,23 @@ class Passage:
     def phrases(self, table: "PhraseTable") -> Iterator[Edit]:
         """An edit for each ordinary word or phrase in the table: the longest first, never overlapping."""
         reached = 0
-        for index, word in enumerate(self.words):
-            if word.key not in table.first_words or word.start < reached or not self.is_ordinary(word):
-                continue
+        for index in [index for index, word in enumerate(self.words) if word.key in table.first_words]:
+            first = self.words[index]
             for last in reversed(self.words[index : index + 3]):
-                found = self.text[word.start : last.end]
+                start, end = first.start, last.end
+                found = self.text[start:end]
                 new = table.replacements.get(found.lower().replace("’", "'"))
-                hyphenated = "-" in (
-                    self.text[word.start - 1 : word.start],
-                    self.text[last.end : last.end + 1],
-                )
-                if new and found[1:].islower() and not hyphenated:
-                    reached = last.end
-                    yield word.start, last.end, match_case(found, new)
-                    break
+                if not new or start < reached or not found[1:].islower() or not self.is_ordinary(first):
+                    continue
+                if not (self.text.endswith("-", 0, start) or self.text.startswith("-", end)):
+                    reached = end
+                    yield start, end, match_case(found, new)
 
     def edited(self, edits: Iterable[Edit]) -> str:
         """The text with the edits made, which must be in order."""
         parts, position = [], 0
         for start, end, new in edits:
-            parts += [self.text[position:start], new]
+            parts += (self.text[position:start], new)
             position = end
         return "".join(parts) + self.text[position:]
 
@@ -107,7 +106,8 @@ class Passage:
         agreed: list[Edit] = []
         for start, end, new in edits:
             article = _ARTICLE.search(self.text, max(0, start - 3), start)
-            if article and not self.locked[article.start()]:
+            # A capital "A" inside a sentence is a label, as in "vitamin A".
+            if article and (article[1].islower() or self.starts_sentence(article.start())):
                 agreed.append((*article.span(1), article[1][0] + ("n" if _VOWEL_SOUND.match(new) else "")))
             agreed.append((start, end, new))
         return self.edited(agreed)

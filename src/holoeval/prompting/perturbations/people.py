@@ -1,9 +1,10 @@
 """Tells the invented people of an item, whose names may change, from real people and places."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Literal
 
 from holoeval.prompting.perturbations.passage import WORD, Edit, Passage, Word, match_case, passage
 from holoeval.prompting.perturbations.word_lists import entries, word_set
@@ -19,15 +20,22 @@ GROUP_AND_GENDER = {name: kind for kind, names in NAMES.items() for name in name
 
 _FAMOUS = word_set("names", "famous")
 _RANKS = word_set("names", "ranks")
+_ANY_NAME = _FAMOUS.union(_RANKS, GROUP_AND_GENDER)
 _PLACES = word_set("names", "places")
 _BEFORE_A_NAME = word_set("names", "before a name")
+_SURNAMES = word_set("names", "surnames")
 _YEAR = re.compile(r"\b(?:1[0-9]|20)\d\d\b")
-_FULL_NAME = re.compile(r"(?: [A-Z]\.)* ((?:(?:van|von|de|da|the|of) )?[A-Z][\w-]+)(?: ([A-Z]\w+))?")
+_PROPER_NAME = re.compile(r"[a-z,] [A-Z][a-z]+ [A-Z][a-z]")
+_FULL_NAME = re.compile(r"(?: ?[A-Z]\.)* ((?:(?:van|von|de|da|the|of) )?[A-Z][\w'’-]+)(?: ([A-Z]\w+))?")
+# A question word, or an unfinished sentence such as a search query.
 _QUESTION = re.compile(
-    r"(?:(?:in|on|at|to|for|by|from) )?(?:who|whom|whose|what|when|where|which|name|how (?:old|many|did|long))\b",
-    re.IGNORECASE,
+    r"(?i:(?:(?:in|on|at|to|for|by|from) )?(?:who|whom|whose|what|when|where|which|why|how|name)\b)"
+    r"|[^A-Z]*\w$|.*(?::| is| was| are| were)$"
 )
-_SETS_A_SCENE = re.compile(r"[a-z]{3}[.!?:;]\s+\w|\n|\b(?:if|my|our|I)\b|\d.*\b\d", re.IGNORECASE)
+_HISTORY = re.compile(
+    r"(?i)^(?:who|when|where)\b|\b(?:bibl|gospel|testament|apostle|disciple|reign|throne|century|novel|film)"
+)
+_SETS_A_SCENE = re.compile(r"[a-z]{3}[.!?:;]\s+\w|\n|\b(?:[Ii]f|[Mm]y|[Oo]ur|I)\b")
 
 
 @dataclass(frozen=True)
@@ -40,104 +48,100 @@ class Cast:
     """Where a real person first appears, counting through the context and then the input."""
 
 
-def stem(word: Word) -> str:
-    """The word without "'s", "'ll" and the like."""
-    return word.key.partition("'")[0]
-
-
-def asks_general_knowledge(item: Item) -> bool:
+def asks_general_knowledge(item: Item, task: Task) -> bool:
     """Whether the item is one bare question, so that whoever it mentions must be real."""
-    bare = not item.context and len(item.input) < 300 and not _SETS_A_SCENE.search(item.input)
-    return bool(item.answers and bare and _QUESTION.match(item.input))
+    if not item.answers or item.context or task.kind == "classification" or len(item.input) > 300:
+        return False
+    is_a_sum = len(re.findall(r"\b\d{1,3}\b", item.input)) > 1 and not item.input.islower()
+    return bool(_QUESTION.match(item.input)) and not is_a_sum and not _SETS_A_SCENE.search(item.input)
+
+
+def is_encyclopedic(text: str) -> bool:
+    """Whether a text has the dates and proper names of an article about the real world."""
+    return len(text) > 200 and bool(_YEAR.search(text)) and len(_PROPER_NAME.findall(text)) >= 2
 
 
 def find_cast(item: Item, task: Task) -> Cast:
-    invented: dict[str, None] = {}
-    fixed = set(WORD.findall(" ".join(task.labels).lower()))
-    real: list[int] = []
-    offset = 0
-    for text in (item.context, item.input):
-        scene = passage(text, item)
-        for word in scene.words:
-            if word.text[0].islower():
-                continue
-            name = stem(word)
-            if name in GROUP_AND_GENDER or name in _FAMOUS or name in _RANKS:
-                role = _role(word, scene, item)
-                if role == "invented":
-                    invented[name] = None
-                else:
-                    fixed.add(name)
-                if role == "real":
-                    real.append(offset + word.start)
-        offset += len(text)
-    names = [name for name in invented if name not in fixed]
-    if names:
-        fixed = _names_that_must_stay(item)
-    return Cast([name for name in names if name not in fixed], min(real, default=None))
+    scenes = [passage(text, item) for text in (item.context, item.input) if text]
+    named = [
+        (offset + word.start, word, scene)
+        for offset, scene in zip((0, len(item.context)), scenes, strict=False)
+        for word in scene.words
+        if word.text[0].isupper() and word.stem in _ANY_NAME
+    ]
+    if not named:
+        return Cast([], None)
+    bare = asks_general_knowledge(item, task)
+    factual = any(is_encyclopedic(scene.text) for scene in scenes) or (
+        bare and bool(_HISTORY.search(item.input))
+    )
+    roles = [(position, word.stem, _role(word, scene, factual, bare)) for position, word, scene in named]
+    fixed = {name for _, name, role in roles if role != "invented"}
+    fixed.update(WORD.findall(" ".join(task.labels).lower()))
+    names = dict.fromkeys(name for _, name, _ in roles if name not in fixed)
+    return Cast(
+        [name for name in names if not _occurs_in_protected_text(name, item)],
+        next((position for position, _, role in roles if role == "real"), None),
+    )
 
 
-def _role(word: Word, scene: Passage, item: Item) -> str:
-    """What a capitalised word names: an "invented" person, a "real" one, or something "other"."""
-    name, before = stem(word), scene.word_before(word.start)
+def _role(word: Word, scene: Passage, factual: bool, bare: bool) -> Literal["invented", "real", "other"]:
+    """What a capitalised word names: a person of either kind, or a place or thing.
+
+    Nobody is invented in a `factual` text, nor is anyone with a surname in a `bare` question.
+    """
+    name, before = word.stem, scene.word_before(word.start)
     rest = _FULL_NAME.match(scene.text, word.end) if name == word.key else None
     surname, third = (rest[1].lower(), (rest[2] or "").lower()) if rest else ("", "")
+    surname = surname.removesuffix("'s").removesuffix("’s")
     if surname in _PLACES or third in _PLACES or (before.lower() in _PLACES and before.istitle()):
         return "other"
     if name in _RANKS:
         return "real" if surname else "other"
-    if name in _FAMOUS and name not in GROUP_AND_GENDER:
-        return "real"
-    if before.lower() in _RANKS or re.search(r"\bSt\. $", scene.text[max(0, word.start - 5) : word.start]):
+    is_saint = scene.text.endswith("St. ", 0, word.start)
+    if name in _FAMOUS or is_saint or (before.istitle() and before.lower() in _RANKS):
         return "real"
     if surname in _FAMOUS or f"{name} {surname}" in _FAMOUS or re.fullmatch(r"[ivx]{2,}|the \w+", surname):
         return "real"
-    if surname and surname not in GROUP_AND_GENDER and not word.text.isupper():
-        # Dates and bare questions are the marks of an encyclopedia.
-        return "real" if asks_general_knowledge(item) or _YEAR.search(scene.text) else "invented"
-    if before.istitle() and before.lower() not in _BEFORE_A_NAME:
-        if not scene.starts_sentence(word.start - len(before) - 1) or before.lower() in GROUP_AND_GENDER:
-            return "other"
-    is_thing = before.lower() == "the" or (scene.quoted[word.start] and surname)
-    return "other" if is_thing or (asks_general_knowledge(item) and _is_about(word, scene)) else "invented"
+    if surname and not word.text.isupper():
+        # Invented people tend to have a common surname, or to appear in a short and undated story.
+        is_story = len(scene.text) < 400 and not (
+            third or _YEAR.search(scene.text) or scene.quoted[word.start]
+        )
+        if factual or bare or not (surname in _SURNAMES or is_story):
+            return "real"
+    follows_a_name = before.istitle() and before.lower() not in _BEFORE_A_NAME
+    if follows_a_name and (
+        before.lower() in GROUP_AND_GENDER or not scene.starts_sentence(word.start - len(before) - 1)
+    ):
+        return "other"
+    return "other" if factual or before.lower() == "the" else "invented"
 
 
-def _is_about(word: Word, scene: Passage) -> bool:
-    """Whether a bare question asks after the person ("Who baptised Paul?"), as opposed to a sum."""
-    return not re.search(r"\d", scene.text) and scene.word_after(word.end) not in (
-        "need",
-        "have",
-        "pay",
-        "buy",
+def _occurs_in_protected_text(name: str, item: Item) -> bool:
+    """A name in code or a formula cannot be replaced there, so it must stay everywhere."""
+    written = name.title()
+    return any(
+        passage(text, item).locked[match.start()]
+        for text in (item.context, item.input, *item.options, *item.answers)
+        if written in text
+        for match in re.finditer(written, text)
     )
-
-
-def _names_that_must_stay(item: Item) -> set[str]:
-    """Names that also occur in protected text, such as code, where they cannot follow the others."""
-    names: set[str] = set()
-    for text in (item.context, item.input, *item.options, *item.answers):
-        locked = passage(text, item).locked
-        if any(locked):
-            found = (match for match in WORD.finditer(text) if locked[match.start()] and match[0].istitle())
-            names.update(match[0].lower() for match in found)
-    return names
 
 
 def recast(item: Item, pools: Mapping[str, Sequence[str]], random: Random) -> dict[str, str]:
     """A new name for each old one from its pool, unlike each other and every word of the item."""
-    if not pools:
-        return {}
     texts = (item.context, item.input, *item.options, *item.answers)
-    taken = set(re.findall(r"[^\W\d_]+", " ".join(texts).lower()))
+    taken = set(re.findall(r"[a-z]+", " ".join(texts).lower()))
     mapping = {}
     for name, pool in pools.items():
-        if free := [candidate for candidate in pool if candidate not in taken]:
-            mapping[name] = random.choice(free)
-            taken.add(mapping[name])
+        first = random.randrange(len(pool))
+        if new := next((free for free in (*pool[first:], *pool[:first]) if free not in taken), None):
+            mapping[name] = new
+            taken.add(new)
     return mapping
 
 
-def renamed(word: Word, mapping: Mapping[str, str]) -> Iterable[Edit]:
-    name = stem(word)
-    if name in mapping:
-        yield word.start, word.start + len(name), match_case(word.text[: len(name)], mapping[name])
+def renamed(word: Word, new: str) -> Edit:
+    """Replaces the stem, so that "Tom's" keeps its ending."""
+    return word.start, word.start + len(word.stem), match_case(word.text[: len(word.stem)], new)

@@ -19,6 +19,7 @@ _RULES = [
     (re.compile(trigger), re.compile(pattern, re.MULTILINE))
     for trigger, pattern in (
         # Code blocks and spans
+        ('"""', r'(?:^ +|= )"""(?s:.*?)(?:"""|\Z)'),
         (r"```|~~~", r"(```|~~~)(?s:.*?)(?:\1|\Z)"),
         ("`", r"(?<!`)(``?)(?!`)(?:(?!'')[^`\n]){1,300}\1(?!`)"),
         (r"    |\t", r"^(?: {4}|\t).*"),
@@ -35,13 +36,13 @@ _RULES = [
             r"(?:[^;\n]|\n(?=[A-Z]{2}))*",
         ),
         # Calls, indexing, placeholders and markup
-        (r"\w[(\[]", r"(?<![\w.])[\w.]++(?:\((?!e?s\))(?:[^()\n]|\([^()\n]{0,80}\)){0,200}\)|\[\w{0,40}\])"),
+        (r"[(\[]", r"(?<![\w.])[\w.]++(?:\((?!e?s\))(?:[^()\n]|\([^()\n]{0,80}\)){0,200}\)|\[\w{0,40}\])"),
         (r"\{", r"\{(?:[^{}]|\{[^{}]{0,300}\}){0,600}\}"),
         (r"\[", r"\[(?:[\w-]{1,30}|[A-Z _]{1,30}|[\"'][^\[\]\n]{0,300})\]"),
         ("<", r"</?[A-Za-z|][^<>\n]{0,200}>"),
         ("&", r"&\w{2,8};"),
         (r"[%$@#]", r"(?<!\w)(?:%(?:\(\w+\))?[a-z]\b|[$@#][A-Za-z]\w*)"),
-        (r"(?<!\S)-", r"(?<!\S)(?:--[a-z][\w-]*|-[A-Za-z]{1,2}\b)"),
+        (r"-[-A-Za-z]", r"(?<!\S)(?:--[a-z][\w-]*|-[A-Za-z]{1,2}\b)"),
         # Maths. As in Pandoc, a closing dollar follows no space and precedes no digit, unlike a price.
         (r"\$", r"\$\$[^$]{1,2000}\$\$|\$(?![\s$])[^$\n]{1,400}(?<![\s(/-])\$(?!\d)"),
         (
@@ -56,19 +57,19 @@ _RULES = [
         # Addresses, paths, file names and attributes
         (r"://|www\.", r"\b(?:[A-Za-z]{2,10}://|www\.)\S+"),
         ("@", r"(?<![\w.+-])[\w.+-]++@[\w.-]+"),
-        (r"\w\.[a-z]", r"(?<![\w./-])[\w/-]++(?:\.[a-z]\w*+)+(?:/[\w./-]*)?"),
+        (r"\.[a-z]", r"(?<![\w./-])[\w/-]++(?:\.[A-Z]\w*+)*(?:\.[a-z]\w*+)+(?:/[\w./-]*)?"),
         ("/", r"(?<![\w./~<-])(?:[~.]{0,2}/[\w.][\w./-]*|[\w.-]++/[\w.-]++/[\w./-]*)"),
         # Numbers with their units, and identifiers
         (r"[\d_]", rf"(?<!\w)(?=[^\W\d_]*+[\d_])\w++(?:(?<=\d)[ -]?(?:{_UNIT})(?:/\w+)*(?![\w'’]))?"),
         ("°", r"° ?[CFK]\b"),
-        (r"[a-z][A-Z]", r"\b(?![ie][A-Z][a-z]|iOS)[a-z]++[A-Z]\w*"),
+        (r"[A-Z](?<=[a-z].)", r"\b(?![ie][A-Z][a-z]|iOS)[a-z]++[A-Z]\w*"),
         (
-            r"[a-z][A-Z]",
+            r"[A-Z](?<=[a-z].)",
             r"\b(?=[A-Z][a-z]++[A-Z])\w+(?:Error|Exception|Warning|List|Map|Set|Frame|Builder|Factory)\b",
         ),
         # Chemical formulas without digits, and symbols whose case is their meaning
         (r"[A-Z][a-z]?[A-Z]", rf"\b(?=[A-Z]*+[a-z])(?![A-Z]+s\b)(?:{_ELEMENT}|[HBCNOFPSKI]){{2,8}}\b"),
-        (r"[A-Z](?:[A-Z]|[a-z]{1,3}\b)", rf"\b(?:{'|'.join(entries('units', 'cased'))})\b"),
+        (r"[A-Z](?:[A-Z]|[a-z]\b|bps)", rf"\b(?:{'|'.join(entries('units', 'cased'))})\b"),
         (r"[Α-Ω]", r"(?<![Ͱ-Ͽ])[Α-Ω](?![Ͱ-Ͽ])"),
     )
 ]
@@ -79,7 +80,7 @@ _NAMES_A_LABEL = re.compile(
     r"(?: is)?:? $",
     re.IGNORECASE,
 )
-_NUMBERED_STATEMENTS = re.compile(r"(?<!War)(?:^|[\s(])I[.):]|\bI(?:,| and| or) II\b")
+_NUMBERED_STATEMENTS = re.compile(r"(?<!\w)I[.):](?s:.{1,600}?)\bII[.):]|\bI(?:,| and| or) II\b")
 _INITIAL = re.compile(r"(?:\b[A-Z]\.[A-Z]|\b[A-Z]\. [A-Z](?=\. [A-Z])|\b[A-Z][a-z]+ [A-Z])$")
 _IN_PROSE = re.compile(r"(?i:vitamin|hepatitis|plan) $")
 _LISTS_OPTIONS = re.compile(r"(?<![\w.])A[.):]\s(?s:.{0,400}?)\sB[.):]\s|\bA(?:,| or| and) B\b")

@@ -9,11 +9,13 @@ from holoeval.prompting.perturbations.wording import every_letter_counts
 from holoeval.records import Item, Task
 
 _RATE = 0.3
-_GAP = re.compile(r"(?<=\S) (?=\S)")
+_GAP = re.compile(r" (?<=\S )(?=\S)")
 
 
 @declare("spacing", "robustness", revision=1)
-def widen_spaces(item: Item, task: Task, random: Random) -> Item:
+def widen_spaces(item: Item, task: Task, seed: str) -> Item:
+    random = Random(seed)
+
     def widened(passage: Passage) -> str:
         locked = _with_answers_locked(passage, item)
         positions = (match.start() for match in _GAP.finditer(passage.text))

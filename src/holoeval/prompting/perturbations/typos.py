@@ -16,19 +16,23 @@ _ENGLISH_TRIGRAMS = word_set("trigrams", "trigrams")
 
 
 @declare("typos", "robustness", revision=1, lists=("typos", "trigrams"))
-def add_typos(item: Item, task: Task, random: Random) -> Item:
+def add_typos(item: Item, task: Task, seed: str) -> Item:
     if every_letter_counts(item):
         return item
     needed = answer_words(item, task)
+    random = Random(seed)
+
+    def typo(word: Word, passage: Passage) -> Edit | None:
+        return _typo(word, random) if word.key not in needed and _is_eligible(word, passage) else None
 
     def mistyped(passage: Passage) -> str:
-        words = [word for word in passage.words if _is_eligible(word, passage) and word.key not in needed]
         # A capital at the start of a sentence may be a name, so those words are the last resort.
-        words = [word for word in words if word.text.islower()] or words
-        edits = [edit for word in words if random.random() < _RATE and (edit := _typo(word, random))]
-        while words and not edits:
-            if edit := _typo(words.pop(random.randrange(len(words))), random):
-                edits.append(edit)
+        words = [word for word in passage.words if word.text.islower()]
+        edits = [edit for word in words if random.random() < _RATE and (edit := typo(word, passage))]
+        for remaining in (words, list(passage.words)):
+            while remaining and not edits:
+                if edit := typo(remaining.pop(random.randrange(len(remaining))), passage):
+                    edits.append(edit)
         return passage.edited(edits)
 
     return rewrite_question(item, mistyped)

@@ -1,5 +1,6 @@
 """Reads the files under `lists/`: sections headed `[name]`, with `#` for comments."""
 
+import re
 from functools import cache
 from importlib.resources import files
 
@@ -13,7 +14,8 @@ def list_text(name: str) -> str:
 
 def entries(name: str, section: str) -> list[str]:
     """A section's entries in order. White space separates them, and `_` joins the words of one."""
-    body = list_text(name).split(f"[{section}]")[1].partition("\n[")[0]
+    parts = re.split(r"(?m)^\[([a-z ]+)\]$", list_text(name))
+    body = dict(zip(parts[1::2], parts[2::2], strict=True))[section]
     return [entry.replace("_", " ") for entry in body.split()]
 
 

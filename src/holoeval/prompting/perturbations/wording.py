@@ -29,7 +29,7 @@ _MENTIONS_WORDS = re.compile(
     r"|translat|exactly|reverse|backwards|repeat|length of|(?:reply|respond|answer|end|start|begin) with)"
 )
 _ABOUT_A_WORK = re.compile(
-    r"\b(?:wrote|sang|sings?|sung|plays?|played|directed|songs?|lyrics|albums?|movies?|films?|episodes?"
+    r"\b(?:wrote|said|sang|sings?|sung|plays?|played|directed|songs?|lyrics|albums?|movies?|films?|episodes?"
     r"|seasons?|series|novel|(?:the|a) (?:book|show)|cast|come out|came out|released?)\b"
 )
 _QUESTION = re.compile(r"(?:who|what|when|where|which|how|is|are|was|does|did|do|will|has)\b")
