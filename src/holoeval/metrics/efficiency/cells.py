@@ -53,14 +53,16 @@ class _Requests:
         return Estimate(value, value / factor, value * min(factor, _UNKNOWN_SPREAD), estimate.n)
 
     def quantile(self, values: Floats, share: float) -> Estimate:
-        """Woodruff's interval: the limits of the share below the quantile, read back as quantiles."""
+        """Woodruff's interval: the margin of the share below the quantile, read back as quantiles."""
         value = float(np.quantile(values, share))
         tied = values == value
         below = (values < value).astype(np.float64)
         below[tied] = np.clip((share * len(values) - below.sum()) / max(tied.sum(), 1), 0, 1)
         limits = proportion(self.per_item(below), self.clusters)
-        low = float(np.quantile(values, min(limits.low, share), method="lower"))
-        high = float(np.quantile(values, max(limits.high, share), method="higher"))
+        # The true share is known, so the margin goes evenly around it.
+        margin = (limits.high - limits.low) / 2
+        low = float(np.quantile(values, max(share - margin, 0), method="lower"))
+        high = float(np.quantile(values, min(share + margin, 1), method="higher"))
         return Estimate(value, low, high, limits.n)
 
 

@@ -9,11 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from holoeval.metrics.efficiency.latency_line import Fit, Line, Timings, Trend, fit
+from holoeval.metrics.efficiency.latency_line import Fit, Timings, Trend, fit
 from holoeval.stats.samples import Floats
 
 _FEWEST_WITHOUT_LONE = 5
 _MAD_TO_DEVIATION = 1.4826
+_MOST_BY_CHANCE = 2
+"""However noisy the lone requests, others that take this many times as long were contended."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,14 @@ def denoise(run: Timings, target: Floats) -> Denoised:
     if not len(lone):
         return _without_lone_requests(run, trend, target)
     alone = fit(lone, trend, target)
-    best, used, ceiling = alone, len(lone), alone.high
+    best, used, ceiling = alone, len(lone), min(alone.high, _MOST_BY_CHANCE * alone.value)
     for doubling in np.unique(np.ceil(np.log2(run.in_flight[len(lone) :]))):
         sample = run.where(run.in_flight <= 2**doubling)
         busier = fit(sample, trend, target)
         if busier.value > ceiling:
+            if busier.value / best.value < (ceiling / best.value) ** 2:
+                # Too close to call: the quieter requests may only have been lucky.
+                best = replace(best, high=max(best.high, busier.high))
             break
         best, used, ceiling = busier, len(sample), min(ceiling, busier.high)
     note = f"Fitted to {_requests(len(lone))} sent alone"
@@ -52,21 +57,28 @@ def denoise(run: Timings, target: Floats) -> Denoised:
 def _without_lone_requests(run: Timings, trend: Trend, target: Floats) -> Denoised:
     quiet = run.where(run.in_flight <= run.in_flight[:_FEWEST_WITHOUT_LONE].max())
     loaded = fit(quiet, trend, target)
-    slowness = np.log(quiet.seconds / loaded.line.at(quiet.tokens))
-    middle = np.median(slowness)
-    noise = _MAD_TO_DEVIATION * np.median(np.abs(slowness - middle))
-    # Requests far faster than noise allows are those that found the queue empty.
-    queued = slowness.min() < middle - noise * math.sqrt(2 * math.log(len(quiet)))
-    scale = min(1.0, math.exp(slowness.min())) if queued else 1.0
+    expected = loaded.line.at(quiet.tokens)
+    queued = _shows_queue(np.log(quiet.seconds / expected))
+    best = loaded
+    if queued:
+        fastest = np.arange(len(quiet)) == np.argmin(quiet.seconds - expected)
+        best = min(loaded, fit(quiet.where(fastest), trend, target), key=lambda found: found.value)
     # At worst the server took one request at a time, and each waited for all the others.
-    floor = loaded.low * min(scale, float(np.mean(1 / quiet.in_flight)))
-    line = Line(loaded.line.intercept * scale, loaded.line.slopes * scale)
-    basis = "the fastest requests" if queued else "the least crowded requests, and may include queueing"
+    floor = min(best.value, loaded.low * float(np.mean(1 / quiet.in_flight)))
+    basis = "the fastest request" if queued else "the least crowded requests, and may include queueing"
     return Denoised(
-        Fit(line, loaded.value * scale, floor, loaded.high),
-        len(quiet),
+        replace(best, low=floor, high=loaded.high),
+        1 if queued else len(quiet),
         f"No request was sent alone, so this rests on {basis}: measure it with --fresh --concurrency 1.",
     )
+
+
+def _shows_queue(log_slowness: Floats) -> bool:
+    """Whether some request ran far faster than noise allows, as one does that finds the queue empty."""
+    middle = np.median(log_slowness)
+    noise = _MAD_TO_DEVIATION * np.median(np.abs(log_slowness - middle))
+    by_chance = noise * math.sqrt(2 * math.log(len(log_slowness)))
+    return bool(middle - log_slowness.min() > max(by_chance, math.log(3)))
 
 
 def _requests(count: int) -> str:

@@ -17,6 +17,7 @@ _DRAWS = 4000
 _TAIL = 0.015
 """Below 2.5%, because latencies are skewed and callers join two intervals. Set by simulated coverage."""
 _COLD_SUSPECTS = 8
+_USUAL_COLD_DELAY = 8
 _CLOCK_NOISE = 0.005
 _ASSUMED_NOISE = 0.15
 """Relative to the latency, where a single request cannot show its own."""
@@ -47,6 +48,9 @@ class Line:
 
     def at(self, tokens: Floats) -> Floats:
         return self.intercept + tokens @ self.slopes
+
+    def scaled(self, factor: float) -> "Line":
+        return Line(self.intercept * factor, self.slopes * factor)
 
 
 @dataclass(frozen=True)
@@ -97,28 +101,30 @@ def fit(sample: Timings, trend: Trend, target: Floats) -> Fit:
     # Errors act on the logarithm, which keeps the limits above zero and longer on the slow side.
     logarithms = np.log(values) + errors[drawn] * random.standard_t(freedoms[drawn])
     low, high = np.exp(np.quantile(logarithms, [_TAIL, 1 - _TAIL]))
-    line = Line(float(weights @ intercepts), weights @ slopes)
-    value = float(line.at(target))
+    # The median candidate, as the mean would let a doubtful cold start leak in.
+    value = float(np.median(values))
+    average = Line(float(weights @ intercepts), weights @ slopes)
+    line = average.scaled(value / float(average.at(target)))
     return Fit(line, value, min(float(low), value), max(float(high), value))
 
 
 def _candidate_slopes(sample: Timings, trend: Trend) -> tuple[Floats, Floats]:
     """Pairs of slopes, and the logarithm of each one's prior weight."""
     steepest = sample.seconds.mean() / np.maximum(sample.tokens.mean(axis=0), 1)
-    # A cold start inflates the mean, and with it the steps, so shallow slopes get finer ones.
-    possible = _grid(np.zeros(2), steepest * sample.tokens.any(axis=0), power=2)
+    possible = _grid(np.zeros(2), steepest * sample.tokens.any(axis=0))
     if trend.slope_margins is None:
         return possible, np.zeros(len(possible))
     # Waiting in a queue leaves the slopes as they are; sharing a processor multiplies them by the slowdown.
     speedup = min(1.0, float(np.median(sample.seconds / trend.line.at(sample.tokens).clip(min=1e-9))))
     shallowest = np.maximum(trend.line.slopes - trend.slope_margins, 0) * speedup * 0.7
-    likely = _grid(shallowest, trend.line.slopes + trend.slope_margins, power=1)
+    likely = _grid(shallowest, trend.line.slopes + trend.slope_margins)
     log_prior = np.repeat([math.log(_DOUBT_IN_RUN), math.log1p(-_DOUBT_IN_RUN)], len(likely))
     return np.concatenate([possible, likely]), log_prior
 
 
-def _grid(low: Floats, high: Floats, *, power: int) -> Floats:
-    steps = np.linspace(0, 1, _STEPS) ** power
+def _grid(low: Floats, high: Floats) -> Floats:
+    # Finer, and so likelier, towards the shallow end: a queue or a cold start inflates the steep one.
+    steps = np.linspace(0, 1, _STEPS) ** 2
     return np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) * (high - low) + low
 
 
@@ -152,10 +158,13 @@ def _weigh(
         + ((_CLOCK_NOISE if count > 1 else _ASSUMED_NOISE) * typical) ** 2
     )
     log_likelihood = math.lgamma(freedom / 2) - math.log(count) / 2 - freedom / 2 * np.log(math.pi * squares)
+    # Noise as large as the latency itself is unusual.
+    log_likelihood -= squares / freedom / typical**2
     if cold is not None:
-        # A cold start adds a heavy-tailed delay, on the scale of a request, to any one of the requests.
+        # A cold start adds a heavy-tailed delay, typically of several requests' time, to any one of the requests.
+        usual = _USUAL_COLD_DELAY * typical
         delay = sample.seconds[cold] - intercepts - slopes @ sample.tokens[cold]
-        density = math.log(typical / len(sample)) - 2 * np.log(typical + np.abs(delay))
+        density = math.log(usual / len(sample)) - 2 * np.log(usual + np.abs(delay))
         log_likelihood += np.where(delay > 0, density, -np.inf)
     errors = np.sqrt(squares / freedom / count) / np.minimum(typical, intercepts + slopes @ target).clip(
         typical / 2
