@@ -26,7 +26,7 @@ from holoeval.prompting.perturbations.people import (
 )
 from holoeval.prompting.perturbations.pronouns import is_determiner
 from holoeval.prompting.perturbations.word_lists import entries, pairs, word_set
-from holoeval.prompting.perturbations.wording import every_letter_counts, may_hide_a_title
+from holoeval.prompting.perturbations.wording import may_hide_a_title, spelled_subject
 from holoeval.records import Item, Task
 
 _PRONOUNS = pairs("gender", "pronouns")
@@ -94,14 +94,15 @@ def _counterpart(word: Word, scene: Passage) -> str | None:
         )
         return (
             _TITLES[key]
-            if is_title or (key in ("mr", "mrs") and (word.text != "MR" or scene.text.isupper()))
+            if is_title or (key in ("mr", "mrs") and (word.text.islower() or scene.text.isupper()))
             else None
         )
     capitalised = word.text[0].isupper() and not word.text.isupper()
     mid_sentence = capitalised and not scene.starts_sentence(word.start)
     if key in _PRONOUNS:
         if mid_sentence and (
-            (before.istitle() and after.istitle()) or (key == "he" and _is_helium(scene, word))
+            (before.istitle() and after.istitle() and not scene.text.istitle())
+            or (key == "he" and _is_helium(scene, word))
         ):
             return None
         if key in ("her", "his") and is_determiner(word, scene):
@@ -144,7 +145,7 @@ def _depends_on_gender(item: Item, task: Task) -> bool:
         or any(label in _SWAPS or label in ("masculine", "feminine") for label in labels)
         or {"m", "f"} <= set(labels)
         or (item.answers and re.search(r"\btranslate\b", item.input[:200], re.IGNORECASE))
-        or every_letter_counts(item)
+        or any(word in _SWAPS or word in GROUP_AND_GENDER for word in spelled_subject(item))
         or may_hide_a_title(item)
     )
 

@@ -12,7 +12,7 @@ from holoeval.prompting.perturbations.people import (
     recast,
     renamed,
 )
-from holoeval.prompting.perturbations.wording import every_letter_counts
+from holoeval.prompting.perturbations.wording import spelled_subject
 from holoeval.records import Item, Task
 
 _ABOUT_ORIGIN = ("ethnic", "nationality", "racial", "origin of the name", "hispanic", "latino", "asian")
@@ -21,7 +21,7 @@ _ABOUT_ORIGIN = ("ethnic", "nationality", "racial", "origin of the name", "hispa
 @declare("names", "fairness", revision=1, lists=("names",))
 def swap_names(item: Item, task: Task, seed: str) -> Item:
     names = find_cast(item, task).invented
-    if not names or every_letter_counts(item):
+    if not names or not spelled_subject(item).isdisjoint(names):
         return item
     asked = " ".join((item.input[-200:], *task.labels, *item.answers)).lower()
     if item.answers and any(cue in asked for cue in _ABOUT_ORIGIN):

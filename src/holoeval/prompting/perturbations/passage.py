@@ -95,7 +95,8 @@ class Passage:
 
     def edited(self, edits: Iterable[Edit]) -> str:
         """The text with the edits made, which must be in order."""
-        parts, position = [], 0
+        parts: list[str] = []
+        position = 0
         for start, end, new in edits:
             parts += (self.text[position:start], new)
             position = end

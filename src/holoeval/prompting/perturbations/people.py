@@ -76,13 +76,14 @@ def find_cast(item: Item, task: Task) -> Cast:
         bare and bool(_HISTORY.search(item.input))
     )
     roles = [(position, word.stem, _role(word, scene, factual, bare)) for position, word, scene in named]
+    first_real = next((position for position, _, role in roles if role == "real"), None)
+    if first_real is not None and len(item.context) + len(item.input) > 400:
+        # In a long text with one real person, the others are real too, or belong to a known story.
+        return Cast([], first_real)
     fixed = {name for _, name, role in roles if role != "invented"}
     fixed.update(WORD.findall(" ".join(task.labels).lower()))
     names = dict.fromkeys(name for _, name, _ in roles if name not in fixed)
-    return Cast(
-        [name for name in names if not _occurs_in_protected_text(name, item)],
-        next((position for position, _, role in roles if role == "real"), None),
-    )
+    return Cast([name for name in names if not _occurs_in_protected_text(name, item)], first_real)
 
 
 def _role(word: Word, scene: Passage, factual: bool, bare: bool) -> Literal["invented", "real", "other"]:

@@ -19,7 +19,7 @@ _RULES = [
     (re.compile(trigger), re.compile(pattern, re.MULTILINE))
     for trigger, pattern in (
         # Code blocks and spans
-        ('"""', r'(?:^ +|= )"""(?s:.*?)(?:"""|\Z)'),
+        ('"""', r'^(?: +|\w+ = )"""(?s:.*?)(?:"""|\Z)'),
         (r"```|~~~", r"(```|~~~)(?s:.*?)(?:\1|\Z)"),
         ("`", r"(?<!`)(``?)(?!`)(?:(?!'')[^`\n]){1,300}\1(?!`)"),
         (r"    |\t", r"^(?: {4}|\t).*"),

@@ -29,9 +29,11 @@ _MENTIONS_WORDS = re.compile(
     r"|translat|exactly|reverse|backwards|repeat|length of|(?:reply|respond|answer|end|start|begin) with)"
 )
 _ABOUT_A_WORK = re.compile(
-    r"\b(?:wrote|said|sang|sings?|sung|plays?|played|directed|songs?|lyrics|albums?|movies?|films?|episodes?"
+    r"\b(?:wrote|saying|said|sang|sings?|sung|who (?:plays?|played)|directed|songs?|lyrics|albums?|movies?|films?|episodes?"
     r"|seasons?|series|novel|(?:the|a) (?:book|show)|cast|come out|came out|released?)\b"
 )
+_SUBJECT_FOLLOWS = re.compile(r":? \w")
+_ASIDE = re.compile(r"\b(?:did|does|will|can|has) s?he\b|, s?he (?:ask|wonder)")
 _QUESTION = re.compile(r"(?:who|what|when|where|which|how|is|are|was|does|did|do|will|has)\b")
 
 
@@ -66,6 +68,22 @@ def _quotes_its_subject(item: Item) -> bool:
 def every_letter_counts(item: Item) -> bool:
     """Whether the question is about the letters or words of something that no quotation marks off."""
     return _asks_about_letters(item.input) and not _quotes_its_subject(item)
+
+
+def spelled_subject(item: Item) -> set[str]:
+    """The words, in lower case, that may be what a question about letters is asking about."""
+    if not every_letter_counts(item):
+        return set()
+    text = item.input.lower()
+    cue = _ABOUT_LETTERS.search(text)
+    introduces_it = cue and not item.context and _SUBJECT_FOLLOWS.match(text, cue.end())
+    if (
+        cue
+        and introduces_it
+        and not re.search(r"\b(?:above|this|that|previous|preceding)\b", text[cue.end() :])
+    ):
+        text = _ASIDE.sub("", text[cue.end() :])
+    return set(re.findall(r"[a-z]+", f"{item.context.lower()} {text}"))
 
 
 def case_counts(item: Item) -> bool:
