@@ -36,15 +36,59 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
         return (prompt + usage.output_tokens * self.output) / 1e6
 
 
+class _Tiered(Price, frozen=True, kw_only=True):
+    """A request whose prompt is longer than `above` tokens is charged, all of it, at a higher price."""
+
+    above: int
+    then: Price
+
+    def cost(self, usage: Usage) -> float:
+        return self.then.cost(usage) if usage.prompt_tokens > self.above else Price.cost(self, usage)
+
+
 LIST_PRICES_DATE = "December 2026"
 _LIST_PRICES = {
     "api.openai.com": {
+        "gpt-3.5-turbo": Price(0.5, 1.5),
+        "gpt-3.5-turbo-instruct": Price(1.5, 2),
+        "gpt-4": Price(30, 60),
+        "gpt-4-turbo": Price(10, 30),
         "gpt-4o": Price(2.5, 10, 1.25),
         "gpt-4o-2024-05-13": Price(5, 15),
         "gpt-4o-mini": Price(0.15, 0.6, 0.075),
+        "gpt-4.1": Price(2, 8, 0.5),
+        "gpt-4.1-mini": Price(0.4, 1.6, 0.1),
+        "gpt-4.1-nano": Price(0.1, 0.4, 0.025),
+        "gpt-5": Price(1.25, 10, 0.125),
+        "gpt-5-mini": Price(0.25, 2, 0.025),
+        "gpt-5-nano": Price(0.05, 0.4, 0.005),
+        "gpt-5.1": Price(1.25, 10, 0.125),
+        "gpt-5.2": Price(1.75, 14, 0.175),
+        "gpt-5.4": _Tiered(2.5, 15, 0.25, above=272_000, then=Price(5, 22.5, 0.5)),
+        "gpt-5.4-mini": Price(0.75, 4.5, 0.075),
+        "gpt-5.4-nano": Price(0.2, 1.25, 0.02),
+        "gpt-5.5": _Tiered(5, 30, 0.5, above=272_000, then=Price(10, 45, 1)),
+        "o1": Price(15, 60, 7.5),
+        "o3": Price(2, 8, 0.5),
+        "o3-mini": Price(1.1, 4.4, 0.55),
+        "o4-mini": Price(1.1, 4.4, 0.275),
     },
     "api.anthropic.com": {
+        "claude-fable-5": Price(10, 50, 1),
+        "claude-fable-5-1": Price(10, 50, 0.25),
+        "claude-fable-5-2": Price(8, 40, 0.2),
         "claude-haiku-4-5": Price(1, 5, 0.1),
+        "claude-haiku-5-5": _Tiered(0.1, 0.5, 0.01, above=100_000, then=Price(0.5, 2.5, 0.05)),
+        "claude-opus-4-5": Price(5, 25, 0.5),
+        "claude-opus-4-6": Price(5, 25, 0.5),
+        "claude-opus-4-7": Price(5, 25, 0.5),
+        "claude-opus-4-8": Price(5, 25, 0.5),
+        "claude-opus-5": Price(5, 25, 0.5),
+        "claude-opus-5-5": Price(4, 20, 0.2),
+        "claude-sonnet-4-5": Price(3, 15, 0.3),
+        "claude-sonnet-4-6": Price(3, 15, 0.3),
+        "claude-sonnet-5": Price(2, 10, 0.2),
+        "claude-sonnet-5-5": Price(2, 10, 0.1),
     },
 }
 _SNAPSHOT = re.compile(r"-(20\d\d-\d\d-\d\d|20\d{6})$")
@@ -52,7 +96,7 @@ _EXAMPLE = '"openai/my-model" = { input = 0.15, output = 0.6 }'
 
 
 def find_price(model: Model, overrides: Mapping[str, Price]) -> Price | None:
-    """The user's price, else nothing for an unbilled model, else the list price. None is unknown, not free."""
+    """The user's price, else zero for an unbilled model, else the list price. None is unknown, not free."""
     spec = model.spec
     for name in (spec.label, f"{spec.provider}/{spec.name}", spec.name):
         if name in overrides:

@@ -79,7 +79,7 @@ class Account:
         return amount if self._budget.reserve(amount) else None
 
     def charge(self, request: Request, reserved: float, usage: Usage | None) -> None:
-        """Settle an attempt that was billed. With no usage, it is taken to have cost the most that it could."""
+        """Settle an attempt that was billed. With no usage, it counts as the most that it could cost."""
         if self._price is None:
             self._budget.settle(reserved, None)
         elif usage is None:

@@ -17,8 +17,8 @@ _SUSPECT_SLOWDOWN = math.log(2.5)
 _REAL_SPEEDUP = math.log(0.7)
 _SMOOTHING = 32
 _TEST_REPLIES = 32
-_TEST_REFUSALS = 6
-_CUTS_BETWEEN_TESTS = 200
+_TEST_REFUSALS = 10
+_CUTS_BETWEEN_TESTS = 100
 
 
 @dataclass
@@ -27,6 +27,7 @@ class Stage:
 
     halved: bool
     latency_before: float | None = None
+    sent: int = 0
     replies: int = 0
     refusals: int = 0
     total_latency: float = 0.0
@@ -36,8 +37,7 @@ class Capacity:
     """Latencies are kept as logarithms, so that a few very long replies do not sway their mean."""
 
     def __init__(self, ceiling: int) -> None:
-        self.stage: Stage | None = None
-        """Hand this back with the outcome of an attempt that is sent now."""
+        self._stage: Stage | None = None
         self._ceiling = ceiling
         self._told = False
         self._limit = self._peak = min(_START, ceiling)
@@ -46,6 +46,7 @@ class Capacity:
         self._cuts = 0
         self._pressure = 0.0
         self._refused_share = 0.0
+        self._refusals_in_a_row = 0
         self._random_refusals = 0.0
         self._random_trials = 0.0
         self._replies = 0
@@ -72,17 +73,25 @@ class Capacity:
         self._limit = self._peak = self._ceiling
         self._told = True
 
+    def send(self) -> Stage | None:
+        """Count an attempt. Hand the result back with its outcome."""
+        if self._stage is not None:
+            self._stage.sent += 1
+        return self._stage
+
     def answered(self, stage: Stage | None, seconds: float, *, saturated: bool) -> None:
         latency = math.log(seconds + _SLACK_SECONDS)
         self._replies += 1
+        self._refusals_in_a_row = 0
         self._latency += (latency - self._latency) / min(self._replies, _SMOOTHING)
         self._refused_share -= self._refused_share / _SMOOTHING
         self._pressure = max(0.0, self._pressure - 0.1 - 1.5 * self._random_odds)
-        if self.stage is not None:
-            if stage is self.stage:
+        if self._stage is not None:
+            if stage is self._stage:
                 stage.replies += 1
                 stage.total_latency += latency
-                if stage.replies >= max(_TEST_REPLIES, 2 * self._load):
+                enough = stage.halved and min(stage.replies, stage.refusals) >= _TEST_REFUSALS
+                if enough or stage.replies >= max(_TEST_REPLIES, 2 * self._load):
                     self._end_stage(stage)
             return
         if self._replies >= 4:
@@ -90,47 +99,49 @@ class Capacity:
         if not saturated:
             return
         if self._latency > self._best_latency + _SUSPECT_SLOWDOWN and self._limit >= 3 and not self._told:
-            self.stage = Stage(halved=False)
+            self._stage = Stage(halved=False)
         else:
-            gain = 1.0 if self._limit < self._recover_to else self._gain
-            self._limit = min(self._ceiling, self._limit + gain * min(1.0, self._limit))
+            recovered = min(self._recover_to, self._limit + 1)
+            self._limit = min(self._ceiling, max(recovered, self._limit + self._gain * min(1.0, self._limit)))
             self._peak = max(self._peak, self._limit)
             self._gain = min(1.0, self._gain * _GAIN_GROWTH)
 
     def refused(self, stage: Stage | None) -> None:
+        self._refusals_in_a_row += 1
         self._refused_share += (1 - self._refused_share) / _SMOOTHING
-        if self.stage is not None and self.stage.halved:
-            if stage is self.stage:
+        if self._stage is not None and self._stage.halved:
+            if stage is self._stage:
                 stage.refusals += 1
-                if stage.refusals >= _TEST_REFUSALS:
-                    self._end_stage(stage)
+                if stage.refusals >= _TEST_REFUSALS + stage.replies + self._load:
+                    self._stage, self._limit = None, max(min(1.0, self._limit), self._load)
             return
         # A cumulative sum: replies drain it faster than random refusals fill it.
-        tolerance = 2 + min(6.0, 30 * self._random_odds)
+        tolerance = 2 + min(10.0, 40 * self._random_odds)
         self._pressure += 1
         if self._pressure <= tolerance:
             return
         self._pressure = tolerance
-        self._limit = max(_FLOOR, self._limit - min(1.0, self._limit / 4))
+        # One burst of refusals, however long, is no proof that a single request at a time is too many.
+        self._limit = max(_FLOOR, min(1.0, self._peak / 4), self._limit - min(1.0, self._limit / 4))
         self._gain = _SLOWEST_GAIN
         self._recover_to = 0.0
         self._cuts += 1
         # With under half refused, half the load fits within any true limit.
-        if self._refused_share < 0.45 and (
-            self._limit < 0.6 * self._peak or self._cuts >= _CUTS_BETWEEN_TESTS
-        ):
-            self.stage = Stage(halved=True)
+        scattered = self._refused_share < 0.5 and self._refusals_in_a_row <= 3
+        if scattered and (self._limit < 0.6 * self._peak or self._cuts >= _CUTS_BETWEEN_TESTS):
+            self._stage = Stage(halved=True)
 
     def reopen(self) -> None:
         """The endpoint answers again after refusing everything, as when a per-minute quota is renewed."""
-        self.stage = None
-        self._recover_to = 0.7 * self._peak
-        self._limit = self._peak = min(1.0, self._peak)
-        self._pressure = 0.0
+        self._stage = None
+        self._recover_to = 0.8 * self._peak
+        self._limit = self._peak = max(_FLOOR, min(1.0, self._recover_to))
+        self._gain = _SLOWEST_GAIN
+        self._pressure = self._random_refusals = 0.0
 
     @property
     def _load(self) -> float:
-        return self._limit / 2 if self.stage is not None and self.stage.halved else self._limit
+        return self._limit / 2 if self._stage is not None and self._stage.halved else self._limit
 
     @property
     def _random_odds(self) -> float:
@@ -140,16 +151,16 @@ class Capacity:
     def _end_stage(self, stage: Stage) -> None:
         latency = stage.total_latency / max(1, stage.replies)
         if not stage.halved:
-            self.stage = Stage(halved=True, latency_before=latency)
+            self._stage = Stage(halved=True, latency_before=latency)
             return
-        self.stage = None
+        self._stage = None
         self._cuts = 0
         self._pressure = 0.0
-        if stage.refusals > stage.replies:
-            self._limit = max(_FLOOR, self._limit / 2)
-            return
+        if not stage.refusals and stage.sent * self._random_odds > 5:
+            self._random_refusals = 0.0
+        # Refusals come back sooner than replies, so they are weighed against all that was sent.
         self._random_refusals = self._random_refusals / 2 + stage.refusals
-        self._random_trials = self._random_trials / 2 + stage.replies
+        self._random_trials = self._random_trials / 2 + stage.sent - stage.refusals
         if stage.latency_before is None:
             if stage.refusals >= 2:
                 self._limit, self._gain = self._peak, 1.0

@@ -130,7 +130,7 @@ class Endpoint:
         job = queue.popleft()
         tokens = self.pace.start(lane.model, job.request, self._loop.time())
         latencies = lane.latencies(job.request)
-        flight = _Flight(lane, job, latencies, self.capacity.stage, reserved, tokens, self._clock)
+        flight = _Flight(lane, job, latencies, self.capacity.send(), reserved, tokens, self._clock)
         self.flights[flight] = self._loop.create_task(self._fly(flight))
         return True
 
@@ -138,7 +138,7 @@ class Endpoint:
         self._clock += _TICK
         self._ticker = self._loop.call_later(_TICK, self._tick) if self.flights else None
         for flight, task in self.flights.items():
-            timeout = flight.lane.model.spec.timeout or flight.latencies.timeout(flight.job.stalls)
+            timeout = flight.lane.timeout or flight.latencies.timeout(flight.job.stalls)
             if self._clock - flight.started > timeout + _TICK and not flight.timed_out:
                 flight.timed_out = True
                 task.cancel()
@@ -220,7 +220,9 @@ class Endpoint:
         if error.kind == "overload" and not lane.solos_left and not (self.pace.shut and flight.company == 1):
             self.capacity.refused(flight.stage)
             self.pace.pause(now + self.capacity.rest)
-        self.pace.set_back(error, now, idle=len(self.flights) == 1, more_to_ask=bool(lane.untried))
+        # Plain faults use up their requests quickly, and the lane judges those.
+        blocked = bool(lane.untried) and (flight.timed_out or error.kind != "fault")
+        self.pace.set_back(error, now, idle=len(self.flights) == 1, blocked=blocked)
 
     def _requeue(self, lane: Lane, job: Job) -> None:
         lane.due.append(job)

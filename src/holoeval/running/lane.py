@@ -7,11 +7,13 @@ from holoeval.models.base import RemoteModel
 from holoeval.records import Failure, IncompleteError, Reply, Request
 from holoeval.running.budget import Account
 from holoeval.running.ledger import Job, Ledger
-from holoeval.running.patience import Latencies, RetryLog
+from holoeval.running.patience import LONGEST_TIMEOUT, Latencies, RetryLog
 
 logger = logging.getLogger(__name__)
 
 _SOLO_REQUESTS = 5
+_SUSPECTS_AT_FIRST = 10
+_SUSPECTS_LATER = 30
 _GOLDEN_RATIO = 0.618034  # its multiples spread evenly over a queue
 
 
@@ -20,6 +22,8 @@ class Lane:
         self.model = model
         self.account = account
         self.retries = RetryLog(model.spec.label)
+        # A slow Python function has not lost its connection, and giving up on it does not stop it.
+        self.timeout = model.spec.timeout or (LONGEST_TIMEOUT if model.spec.provider == "python" else None)
         self.solos_left = _SOLO_REQUESTS
         """Replies still to be timed with the endpoint to themselves."""
         self.untried: deque[Job] = deque()
@@ -30,6 +34,8 @@ class Lane:
         self._suspects: set[bytes] = set()
         """Requests that first went wrong after the model's last sign of life."""
         self._lost_suspects = 0
+        self._answered_before_suspects = 0
+        self._has_replied = False
         self._failure_reported = False
 
     def add(self, jobs: list[Job]) -> None:
@@ -49,7 +55,11 @@ class Lane:
 
     def suspect(self, job: Job) -> None:
         """Note a failed first attempt."""
+        if not self._suspects:
+            self._answered_before_suspects = self._ledger.answered[self.model.identity]
         self._suspects.add(job.key)
+        if len(self._suspects) >= _SUSPECTS_LATER:
+            self.solos_left = 0
         if len(self._suspects) >= 3 and self.untried:
             # Neighbours are alike and may fail alike, so judge the model on requests from all over the queue.
             position = int(len(self._suspects) * _GOLDEN_RATIO % 1 * len(self.untried))
@@ -61,8 +71,8 @@ class Lane:
         """Record a final result. Raises if the model fails everything and there is more to ask."""
         self._ledger.record(job, result)
         if isinstance(result, Reply) or result.cause == "too_long":
-            self._suspects.clear()
-            self._lost_suspects = 0
+            self._has_replied |= isinstance(result, Reply)
+            self._acquit()
             return
         label, reason = self.model.spec.label, result.message.rstrip(".")
         if not self._failure_reported:
@@ -73,16 +83,24 @@ class Lane:
         self._lost_suspects += job.key in self._suspects
         if self._lost_suspects < self._enough_suspects():
             return
-        if self.untried:
-            which = "last" if self._ledger.answered[self.model.identity] else "first"
+        answered = self._ledger.answered[self.model.identity]
+        # A resumed run meets its old failures one after another, with stored replies in between.
+        if self.untried and answered - self._answered_before_suspects < self._lost_suspects:
             raise IncompleteError(
-                f"The {which} {self._lost_suspects} requests to {label} all failed ({reason}): "
-                "put that right, then run the same command to resume."
+                f"The {'last' if answered else 'first'} {self._lost_suspects} requests to {label} all failed "
+                f"({reason}): put that right, then run the same command to resume."
             )
+        self._acquit()
+
+    def _acquit(self) -> None:
         self._suspects.clear()
         self._lost_suspects = 0
 
     def _enough_suspects(self) -> int:
-        # A resumed run asks only for what failed before, so reused replies count in the model's favour.
         answered = self._ledger.answered[self.model.identity]
-        return min(200, max(30, answered // 10)) if answered else 10
+        if not answered:
+            return _SUSPECTS_AT_FIRST
+        if not self._has_replied:
+            # All that a rerun has left to ask may be what failed before.
+            return min(1000, max(_SUSPECTS_LATER, answered // 2))
+        return min(200, max(_SUSPECTS_LATER, answered // 10))

@@ -65,14 +65,17 @@ class Pace:
         self._reached = True
         self._turned_away = self._setbacks = 0
 
-    def set_back(self, error: TryAgain, now: float, *, idle: bool, more_to_ask: bool) -> None:
-        """Note a failed attempt. Raises if the endpoint is not worth waiting for."""
+    def set_back(self, error: TryAgain, now: float, *, idle: bool, blocked: bool) -> None:
+        """Note a failed attempt. Raises if the endpoint is not worth waiting for.
+
+        `idle` says that no other attempt is in flight, and `blocked` that untried requests are held up.
+        """
         if not self._setbacks:
             self._first_setback = now
         self._setbacks += 1
         self._reached |= error.kind != "unreachable"
         self._turned_away = 0 if error.kind == "fault" else self._turned_away + 1
-        self._check(error, now - self._first_setback, more_to_ask=more_to_ask)
+        self._check(error, now - self._first_setback, blocked=blocked)
         if not self._reached:
             self.pause(now + 0.5 * self._setbacks)
         elif self.shut and idle:
@@ -81,7 +84,7 @@ class Pace:
         elif error.retry_after and not self.replies:
             self.pause(now + error.retry_after)
 
-    def _check(self, error: TryAgain, seconds: float, *, more_to_ask: bool) -> None:
+    def _check(self, error: TryAgain, seconds: float, *, blocked: bool) -> None:
         reason = str(error).rstrip(".")
         if not self._reached and self._setbacks >= _TRIES_TO_REACH:
             raise InputError(
@@ -95,7 +98,7 @@ class Pace:
         if self._setbacks < _TURNED_AWAY_IN_A_ROW:
             return
         gone = error.kind == "unreachable" and seconds >= _SECONDS_UNREACHABLE
-        if gone or (more_to_ask and seconds >= _SECONDS_WITHOUT_REPLY):
+        if gone or (blocked and seconds >= _SECONDS_WITHOUT_REPLY):
             raise IncompleteError(
                 f"{self._address} has answered nothing for {seconds:.0f} seconds ({reason}): "
                 "when it is back, run the same command to resume."

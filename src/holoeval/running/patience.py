@@ -8,9 +8,9 @@ from holoeval.running.ledger import Job
 
 logger = logging.getLogger(__name__)
 
-SHORTEST_TIMEOUT = 4.0
+_SHORTEST_TIMEOUT = 4.0
 _TIMEOUT_WITH_NO_EVIDENCE = 120.0
-_LONGEST_TIMEOUT = 600.0
+LONGEST_TIMEOUT = 600.0
 _REPLIES_REMEMBERED = 1000
 _MOST_STRIKES = 12  # if one attempt in five fails, one request in 240 million is lost
 _MOST_STALLS = 8
@@ -37,8 +37,8 @@ class Latencies:
         usual = _TIMEOUT_WITH_NO_EVIDENCE
         if self.replies:
             margin = 4 + 32 / self.replies
-            usual = max(SHORTEST_TIMEOUT, margin * max(self._slowest, self._slowest_before))
-        return max(usual, min(usual * 2.0**stalls, _LONGEST_TIMEOUT))
+            usual = max(_SHORTEST_TIMEOUT, margin * max(self._slowest, self._slowest_before))
+        return max(usual, min(usual * 2.0**stalls, LONGEST_TIMEOUT))
 
 
 def is_exhausted(job: Job) -> bool:
