@@ -155,3 +155,10 @@ def test_proxy_variables_are_honoured(serve, monkeypatch):
     assert proxy.seen[0].path == f"{server.url}/v1/chat/completions"
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     assert ask(server.model()).text == "direct"
+
+
+@pytest.mark.parametrize("url", ["localhost:8000", "127.0.0.1", "me:hunter2@box:80/v1"])
+def test_a_url_without_a_scheme_is_not_taken_for_part_of_the_name(url):
+    with pytest.raises(InputError, match="must start with http"):
+        open_model(parse_model(f"openai/m@{url}"))
+    assert open_model(parse_model("openai/m@20240620")).spec.name == "m@20240620"

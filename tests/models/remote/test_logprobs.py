@@ -150,3 +150,16 @@ def test_providers_without_prompt_logprobs_say_so_at_once(serve, provider):
     with pytest.raises(InputError, match="--method joint"):
         ask(server.model(provider), continuations=(" a",))
     assert not server.seen
+
+
+def test_bytes_lost_to_replacement_characters_are_restored(serve):
+    tokens = [token("caf\ufffd", -0.1), token("\ufffd", -0.2), token("\n", -0.3)]
+    reply = ask(serve(chat_reply("café", tokens=tokens)).model(), logprobs=True)
+    assert reply.tokens == (Token("caf", -0.1), Token("é", -0.2))
+
+
+@pytest.mark.parametrize(("generated", "kept"), [(2, 1), (4, 0)])
+def test_a_character_with_unlisted_tokens_gives_no_confidence(serve, generated, kept):
+    tokens = [token("🦊", -0.1) | {"id": 5}]
+    server = serve(chat_reply("🦊", tokens=tokens, usage={"completion_tokens": generated}))
+    assert len(ask(server.model("llamacpp"), logprobs=True).tokens) == kept

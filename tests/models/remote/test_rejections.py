@@ -83,6 +83,7 @@ def test_spent_quota_stops_the_run_resumably(serve, sent):
         error(400, "prompt is too long: 9 tokens > 8 maximum"),
         error(400, "input length and `max_tokens` exceed context limit: 9 + 10 > 8"),
         Raw(500, {"error": "the input length exceeds the context length"}),
+        Raw(400, {"detail": "The prompt has 9 tokens, but the model takes at most 8, prompt and answer."}),
         Raw(413, b"<html>Too large</html>"),
     ],
 )

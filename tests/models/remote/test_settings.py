@@ -177,3 +177,32 @@ def test_a_small_window_costs_only_the_request_that_does_not_fit(serve, detail):
     assert ask(model, THINKING).text == "Paris"
     assert ask(model, question("x" * 500, reasoning_allowance=1000)).cause == "too_long"
     assert ask(model, THINKING).text == "Paris"
+
+
+def test_a_conflict_with_reasoning_keeps_the_effort(serve):
+    conflict = error(400, "temperature is not supported with reasoning_effort.")
+    server = serve(lambda body: conflict if "temperature" in body else chat_reply())
+    assert ask(server.model(), reasoning_effort="low").adjustments == {"temperature": "not sent"}
+
+
+def test_running_out_of_tokens_may_come_as_an_error(serve):
+    cut = error(400, "Could not finish the message because max_tokens or model output limit was reached.")
+    assert (
+        ask(serve(lambda b: cut if b["max_tokens"] < 100 else chat_reply()).model(), THINKING).text == "Paris"
+    )
+    assert ask(serve(cut).model(), THINKING).finish == "length"
+
+
+def test_a_smallest_limit_is_learned(serve):
+    floor = error(400, "Invalid 'max_tokens': integer below minimum value. Expected a value >= 16.")
+    model = serve(lambda body: floor if body["max_tokens"] < 16 else chat_reply()).model()
+    assert ask(model).adjustments == {"max_tokens": "raised to 16"}
+    assert model.output_limit(question()) == 16
+
+
+@pytest.mark.parametrize(
+    ("script", "warnings"), [(chat_reply(), 1), (lambda b: chat_reply(str(b["seed"])), 0)]
+)
+def test_a_server_that_ignores_the_temperature_is_pointed_out(serve, caplog, script, warnings):
+    ask_all(serve(script).model(), [question(temperature=1, sample=n) for n in range(50)])
+    assert len(caplog.records) == warnings

@@ -12,6 +12,7 @@ from holoeval.records import InputError
 
 _HIDDEN = "[hidden]"
 _ROUTE = re.compile(r"/(chat/completions|completions|messages|api/chat|api/generate)$")
+_URL_WITHOUT_SCHEME = re.compile(r"@.*(localhost|\d+\.\d+\.\d+\.\d+|:\d+$|:\d+/|/v1)")
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
 
 
@@ -109,6 +110,11 @@ class Endpoint:
     """One server. `url` is its address with no credentials, the same however the user wrote it."""
 
     def __init__(self, spec: ModelSpec, service: Service) -> None:
+        if _URL_WITHOUT_SCHEME.search(spec.name):
+            # Taken for a name, it would send the prompts to the provider's own service.
+            raise InputError(
+                "A model's URL must start with http:// or https://: write provider/name@http://HOST:PORT."
+            )
         self.label = spec.label
         variable = next((name for name in service.url_variables if os.environ.get(name, "").strip()), None)
         if spec.base_url:

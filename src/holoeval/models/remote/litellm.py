@@ -34,6 +34,7 @@ _NO_TIMEOUT = 24 * 3600
 @cache
 def _library() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # Or importing it fetches prices.
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")  # Or a request fetches a list.
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # Or importing it loads keys from a .env file.
     library: Any = import_module("litellm")
     library.telemetry = False

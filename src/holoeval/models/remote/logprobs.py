@@ -24,6 +24,8 @@ class _Entry(Struct, gc=False):
     logprob: float
     bytes: list[int] | None = None
     top_logprobs: list[_Alternative] | None = None
+    id: int | None = None
+    """Only llama.cpp gives it."""
 
 
 class Logprobs(Struct, gc=False):
@@ -95,6 +97,29 @@ def _bytes_of(token: str) -> bytes:
 def _whole_characters(pieces: list[bytes]) -> list[str]:
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     return [decoder.decode(piece) for piece in pieces]
+
+
+def skips_split_characters(logprobs: Logprobs, generated: int, *, ended: bool) -> bool:
+    """llama.cpp lists only the last token of a split character, which would overstate the confidence."""
+    entries = logprobs.content
+    if not entries or entries[0].id is None or all(entry.token.isascii() for entry in entries):
+        return False
+    unlisted_ending = ended and bool(entries[-1].token)
+    return len(entries) + unlisted_ending < generated
+
+
+def respelled(tokens: list[Token], text: str) -> list[Token]:
+    """Ollama writes U+FFFD for each byte of a split character. Take those bytes from the text instead."""
+    data, pieces, position = text.encode(), [], 0
+    for token in tokens:
+        pattern = b".".join(re.escape(part.encode()) for part in token.text.split("\ufffd"))
+        match = re.compile(pattern, re.DOTALL).match(data, position)
+        if match is None and position < len(data):
+            return tokens
+        pieces.append(match[0] if match else token.text.encode())
+        position = match.end() if match else position
+    texts = _whole_characters(pieces)
+    return [Token(text, token.logprob, token.alternatives) for text, token in zip(texts, tokens, strict=True)]
 
 
 def tokens_through(tokens: list[Token], written: str, kept: int, *, reasoned: bool) -> list[Token] | None:

@@ -21,6 +21,7 @@ _TOO_LONG = re.compile(
     r"context_length_exceeded|exceed_context_size|string_above_max_length|(prompt|input) is too long"
     r"|maximum (context|model|prompt) length|exceed\w* (\S+ ){0,4}context (limit|length|size|window)"
     r"|longer than the (model's )?context|input token count .{0,20}exceeds|reduce the length of"
+    r"|prompt has \d+ tokens, but"
     r"|`inputs` (tokens \+|must have less)|'max_(completion_)?tokens'.* input tokens",
     re.IGNORECASE,
 )
@@ -38,6 +39,7 @@ _COMPLAINT = re.compile(
     r"|can't|at most|too (many|large|long|big)|maximum|range|exceed|not (enabled|available|implemented)",
     re.IGNORECASE,
 )
+_ECHOED_FIELD = re.compile(r"""[{,]\s*\\?['"]\w+\\?['"]\s*:""")
 _STATUS_OF_CODE = (
     ("rate_limit", 429),
     ("overloaded", 529),
@@ -67,7 +69,14 @@ class Rejection(Struct, frozen=True):
 
     @property
     def filtered(self) -> bool:
-        return bool(_FILTERED.search(self.codes) or _FILTERED_MESSAGE.search(self.message))
+        return self.status < 429 and bool(
+            _FILTERED.search(self.codes) or _FILTERED_MESSAGE.search(self.message)
+        )
+
+    @property
+    def cut_off(self) -> bool:
+        """How OpenAI reports a reasoning model that ran out of tokens before it wrote anything."""
+        return self.status == 400 and "output limit was reached" in self.message
 
     @property
     def spent(self) -> bool:
@@ -92,8 +101,8 @@ class Rejection(Struct, frozen=True):
             return [self.parameter]
         if not _COMPLAINT.search(self.message):
             return []
-        # A name followed by a quote and a colon is our own request, echoed.
-        return [name for name in names if re.search(rf"\b{name}\b(?!\\?['\"]\s*:)", self.message)]
+        said = _ECHOED_FIELD.sub(" ", self.message)
+        return [name for name in names if re.search(rf"\b{name}\b", said)]
 
     @property
     def summary(self) -> str:

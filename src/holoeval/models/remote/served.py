@@ -10,12 +10,21 @@ from holoeval.models.base import RemoteModel, TryAgain
 from holoeval.models.reasoning import split_reasoning
 from holoeval.models.remote.client import HttpClient
 from holoeval.models.remote.endpoint import Endpoint, Secrets
-from holoeval.models.remote.logprobs import generated_tokens, read_logprobs, tokens_through
+from holoeval.models.remote.logprobs import (
+    generated_tokens,
+    read_logprobs,
+    respelled,
+    skips_split_characters,
+    tokens_through,
+)
 from holoeval.models.remote.rejections import Rejection
 from holoeval.models.remote.settings import Attempt, Settings
 from holoeval.models.spec import ModelSpec
 from holoeval.models.stops import answer_length
 from holoeval.records import Failure, Finish, InputError, Message, Reply, Request, Text, Token, Usage
+
+_SUSPICIOUSLY_MANY_REPEATS = 40
+_MOST_PROMPTS_WATCHED = 10_000
 
 
 class Written(Struct, gc=False):
@@ -75,6 +84,9 @@ class ServedModel(RemoteModel):
             unsupported=self.unsupported,
         )
         self._longest_overrun = 0
+        self._first_samples: dict[int, tuple[int, int]] | None = {}
+        """Each prompt's first sample and reply, by hash, until it is clear whether samples differ."""
+        self._identical_samples = 0
 
     @abstractmethod
     async def _generate(self, request: Request, attempt: Attempt) -> Written | Rejection: ...
@@ -109,6 +121,8 @@ class ServedModel(RemoteModel):
     def _after_rejection(self, request: Request, attempt: Attempt, rejection: Rejection) -> Reply | Failure:
         if rejection.filtered:
             return Reply(finish="refusal", adjustments=attempt.adjustments)
+        if rejection.cut_off:
+            return self._reply(request, attempt, Written(None, "length", None, None))
         if not rejection.spent and self._settings.learn(request, attempt, rejection):
             raise TryAgain("adjusted", f"{self.spec.label} rejected a setting ({rejection.summary}).")
         return self._settle(rejection)
@@ -139,6 +153,8 @@ class ServedModel(RemoteModel):
             self._settings.warn_once(
                 "overrun", "writes past its token limit, so a run may cost more than planned."
             )
+        if request.temperature and self._first_samples is not None:
+            self._watch_sampling(self._first_samples, request, text)
         hide = self._secrets.hide_in_reply
         asked_for_tokens = answer and "logprobs" in attempt.settings
         return Reply(
@@ -150,6 +166,19 @@ class ServedModel(RemoteModel):
             served_by=hide(written.served_by) if written.served_by else None,
             adjustments=attempt.adjustments,
         )
+
+    def _watch_sampling(self, first: dict[int, tuple[int, int]], request: Request, text: str) -> None:
+        """Some servers ignore the temperature, and then agreement among samples means nothing."""
+        sample, reply = first.setdefault(hash(request.messages), (request.sample, hash(text)))
+        self._identical_samples += sample != request.sample
+        if reply != hash(text) or len(first) > _MOST_PROMPTS_WATCHED:
+            self._first_samples = None
+        elif self._identical_samples >= _SUSPICIOUSLY_MANY_REPEATS:
+            self._first_samples = None
+            self._settings.warn_once(
+                "sampling",
+                "gives the same reply to every sample of a prompt: its server may ignore the temperature.",
+            )
 
     def _resend_if_cut_short(
         self, request: Request, attempt: Attempt, written: Written, finish: Finish, *, answered: bool
@@ -169,7 +198,8 @@ class ServedModel(RemoteModel):
     ) -> tuple[Token, ...]:
         settings = self._settings
         try:
-            tokens, uncertain = generated_tokens(read_logprobs(written.logprobs), request.top_logprobs)
+            logprobs = read_logprobs(written.logprobs)
+            tokens, uncertain = generated_tokens(logprobs, request.top_logprobs)
         except ValueError:
             return self._without_tokens("malformed log-probabilities")
         if not tokens:
@@ -177,11 +207,16 @@ class ServedModel(RemoteModel):
         settings.logprobs_proven |= uncertain
         if not settings.logprobs_proven:
             return self._without_tokens("log-probabilities that are all zero")
+        generated = written.usage.output_tokens if written.usage else 0
+        if skips_split_characters(logprobs, generated, ended=written.finish == "stop"):
+            return self._without_tokens("log-probabilities for only part of some characters")
         spelled = "".join([token.text for token in tokens])
         if self._secrets.hide_in_reply(spelled) != spelled:
             return ()
         if spelled == answer and kept == len(answer) and tokens[-1].text:
             return tuple(tokens)
+        if "\ufffd" in spelled:
+            tokens = respelled(tokens, written.text or "")
         matching = tokens_through(tokens, answer, kept, reasoned=reasoned)
         if matching is None:
             return self._without_tokens("log-probabilities that do not cover its text")

@@ -15,6 +15,8 @@ logger = logging.getLogger(__name__)
 _LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
 _WIDELY_ALLOWED_ALTERNATIVES = 5
 _SMALLEST_ALLOWANCE = 32
+_IMPORTANCE = {"temperature": 1, "reasoning_effort": 2}
+_STATED_FLOOR = re.compile(r"(?:at least|>=|greater than or equal to) (\d{1,3})\b")
 _STATED_CAP = re.compile(
     r"(?:at most|equal to|up to|<=?|>|exceed|\[1,|maximum(?: value)?(?: is| of|:)?)\s*`?(\d+)", re.IGNORECASE
 )
@@ -56,17 +58,19 @@ class Settings:
         self._unsupported = unsupported
         self._rejected: set[str] = set()
         self._most_alternatives = 20
+        self._limit_floor = 0
         self._limit_cap: int | None = None
         self._limits_that_fit: dict[Request, int] = {}
         self._said: set[str] = set()
 
     def limit(self, request: Request) -> int:
+        least = max(request.max_tokens, self._limit_floor)
         if not self._expects_reasoning(request):
-            return request.max_tokens
+            return least
         limit = request.max_tokens + request.reasoning_allowance
         if self._limits_that_fit:
             limit = self._limits_that_fit.get(request, limit)
-        return max(request.max_tokens, min(limit, self._limit_cap or limit))
+        return max(least, min(limit, self._limit_cap or limit))
 
     def plan(self, request: Request, stops: tuple[str, ...]) -> Attempt:
         """`stops` are those of the request's that the server could take."""
@@ -98,7 +102,9 @@ class Settings:
                 adjustments[name] = "applied afterwards" if name == "stop" else "not sent"
         limit = self.limit(request)
         if limit > request.max_tokens:
-            adjustments["max_tokens"] = f"raised to {limit} for reasoning"
+            adjustments["max_tokens"] = f"raised to {limit}" + (
+                " for reasoning" if limit > self._limit_floor else ""
+            )
         return Attempt(self._limit_field, limit, settings, alternatives, adjustments)
 
     def learn(self, request: Request, attempt: Attempt, rejection: Rejection) -> bool:
@@ -122,8 +128,9 @@ class Settings:
             if "top_logprobs" in blamed:
                 self._lower_alternatives(request, 0)
                 return True
-        # "temperature and top_p cannot both be given" must not cost the one that matters.
-        for name in [name for name in blamed if name != "temperature"] or blamed:
+        # Of settings that cannot go together, the one that matters least gives way.
+        least = min(_IMPORTANCE.get(name, 0) for name in blamed)
+        for name in [name for name in blamed if _IMPORTANCE.get(name, 0) == least]:
             self._rejected.add(name)
             self.warn_once(
                 name, f"rejects the setting '{name}', so it is no longer sent ({rejection.summary})."
@@ -149,13 +156,17 @@ class Settings:
             self.warn_once("top_logprobs", "lists fewer alternatives to each token than were asked for.")
 
     def _change_limit(self, request: Request, attempt: Attempt, rejection: Rejection) -> bool:
+        if (floor := _STATED_FLOOR.search(rejection.message)) and int(floor[1]) > attempt.limit:
+            self._limit_floor = max(self._limit_floor, int(floor[1]))
+            self.warn_once("floor", f"takes a limit of at least {floor[1]} tokens, so that is what is sent.")
+            return True
         stated = [int(number) for number in _STATED_CAP.findall(rejection.message)]
         caps = [cap for cap in stated if 0 < cap < attempt.limit]
         about_size = caps or re.search(r"too (large|big|high)|exceed|range|less than", rejection.message)
         if not about_size and attempt.limit_field == self._first_limit_field:
             self._limit_field = next(field for field in _LIMIT_FIELDS if field != attempt.limit_field)
             return True
-        if attempt.limit <= request.max_tokens:
+        if attempt.limit <= max(request.max_tokens, self._limit_floor):
             raise InputError(
                 f"{self._label} does not accept a limit of {attempt.limit} output tokens "
                 f"({rejection.summary}): give another with --max-tokens."
@@ -167,7 +178,7 @@ class Settings:
 
     def _fit_window(self, request: Request, attempt: Attempt, rejection: Rejection) -> bool:
         """Give up room for reasoning for this request alone: one long prompt must not cost the rest."""
-        if attempt.limit <= request.max_tokens:
+        if attempt.limit <= max(request.max_tokens, self._limit_floor):
             return False
         window, prompt = _STATED_WINDOW.search(rejection.message), _STATED_PROMPT.search(rejection.message)
         limit = _halved(request, attempt.limit)
