@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint
+
+demo: .venv/product-installed
+	$(BIN)/holoeval run examples/cases.csv --trials 1 -o demo-results \
+		-m 135M=hf/HuggingFaceTB/SmolLM2-135M-Instruct \
+		-m 360M=hf/HuggingFaceTB/SmolLM2-360M-Instruct
+
+test: lint
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/tools-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/product-installed: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) "pip>=25.1"
+	$(INSTALL) --editable ".[local]"
+	touch $@
+
+.venv/tools-installed: .venv/product-installed
+	$(INSTALL) --editable ".[local,pandas]" --group dev
+	touch $@
