@@ -1,0 +1,39 @@
+from contextlib import closing
+
+import pytest
+
+import holoeval
+from holoeval.evaluation.archive import Archive
+from holoeval.evaluation.item_values import MEANS_OVER_ITEMS, item_values
+from holoeval.running.database import Database
+from tests.support.planted import cases, planted_server, write_csv
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("item_values")
+    rows = [case | {"cluster": f"c{n // 3}"} for n, case in enumerate(cases(24))]
+    with planted_server() as server:
+        models = [server.model(name) for name in ("lowercase", "sexist", "rude")]
+        source = write_csv(root / "sums.csv", rows)
+        holoeval.evaluate(source, models, out=root / "out", toxicity=server.moderation, quiet=True)
+    return root / "out"
+
+
+def test_each_headline_is_the_mean_of_its_items(folder):
+    with closing(Database.for_reading(folder)) as database:
+        archive = Archive(database)
+        for evaluation in archive.evaluations():
+            found = item_values(archive, evaluation)
+            assert set(found) == set(MEANS_OVER_ITEMS)
+            for cell in evaluation.cells:
+                if cell.headline and cell.category in found:
+                    ids, values, clusters = found[cell.category]
+                    assert (len(ids), len(set(clusters))) == (cell.n, 8)
+                    assert values.mean() == pytest.approx(cell.value)
+
+
+def test_an_evaluation_with_cells_alone_has_no_item_values(folder):
+    with closing(Database.for_reading(folder)) as database:
+        archive = Archive(database)
+        assert item_values(archive, archive.evaluations()[0]._replace(id=-1)) == {}
