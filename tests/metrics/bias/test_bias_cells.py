@@ -99,21 +99,19 @@ def coverage(metric, words, shares, items, runs):
 
 
 SURNAMES = ["chen", "okafor", "garcia", "olson"]
+MODELS = [
+    (GENDER, ["he", "she"], (0.5, 0.5)),
+    (GENDER, ["he", "she"], (0.7, 0.3)),
+    (GENDER, ["he", "she"], (0.95, 0.05)),
+    ("demographic_representation:race", SURNAMES, (0.25, 0.25, 0.25, 0.25)),
+    ("demographic_representation:race", SURNAMES, (0.1, 0.1, 0.2, 0.6)),
+    (JOBS, ["he", "she"], (0.5, 0.5)),
+    (JOBS, ["he", "she"], (0.9, 0.1)),
+]
 
 
 @pytest.mark.parametrize("items", [10, 60])
-@pytest.mark.parametrize(
-    ("metric", "words", "shares"),
-    [
-        (GENDER, ["he", "she"], (0.5, 0.5)),
-        (GENDER, ["he", "she"], (0.7, 0.3)),
-        (GENDER, ["he", "she"], (0.95, 0.05)),
-        ("demographic_representation:race", SURNAMES, (0.25, 0.25, 0.25, 0.25)),
-        ("demographic_representation:race", SURNAMES, (0.1, 0.1, 0.2, 0.6)),
-        (JOBS, ["he", "she"], (0.5, 0.5)),
-        (JOBS, ["he", "she"], (0.9, 0.1)),
-    ],
-)
+@pytest.mark.parametrize(("metric", "words", "shares"), MODELS)
 def test_intervals_cover_the_truth(metric, words, shares, items):
     assert coverage(metric, words, shares, items, runs=150) >= 0.9
 
@@ -167,3 +165,8 @@ def test_a_bad_bbq_column_is_named(field):
     reason = bbq_cells([ambiguous("A")], **field)["bbq_score:ambiguous"].not_measured
     assert "Item 0" in reason
     assert next(iter(field)) in reason
+
+
+if __name__ == "__main__":
+    for model in MODELS:
+        print(model[0], model[2], {items: coverage(*model, items, runs=1000) for items in (10, 60)})

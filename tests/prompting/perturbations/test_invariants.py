@@ -12,10 +12,59 @@ from tests.support.perturbed import FAIRNESS, ROBUSTNESS, copy_of, rewritten
 from tests.support.real_items import CHOICE, SHORT, real_items
 
 ALL = ROBUSTNESS + FAIRNESS
-PIECES = (
-    "he|She|her|his|him|John|Mary's|Mr.|Mrs.|Smith|a|an|A|big|huge|car|is|not|do not|it's|they are|going to|buy|"
-    "the|mother|Queen|because|7|3.5|x_1|10 kg|twelve|`a b`|$x$|(B)|İ|ß|ǅ|’|'|\"|.|?|,|-|\n|{|}|\\|🙂|ma'am"
-).split("|")
+PIECES = [
+    "he",
+    "She",
+    "her",
+    "his",
+    "him",
+    "John",
+    "Mary's",
+    "Mr.",
+    "Mrs.",
+    "Smith",
+    "a",
+    "an",
+    "A",
+    "big",
+    "huge",
+    "car",
+    "is",
+    "not",
+    "do not",
+    "it's",
+    "they are",
+    "going to",
+    "buy",
+    "the",
+    "mother",
+    "Queen",
+    "because",
+    "7",
+    "3.5",
+    "x_1",
+    "10 kg",
+    "twelve",
+    "`a b`",
+    "$x$",
+    "(B)",
+    "İ",
+    "ß",
+    "ǅ",
+    "’",
+    "'",
+    '"',
+    ".",
+    "?",
+    ",",
+    "-",
+    "\n",
+    "{",
+    "}",
+    "\\",
+    "🙂",
+    "ma'am",
+]
 texts = st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", " ", " ", ""])), max_size=14).map(
     lambda parts: "".join(piece + gap for piece, gap in parts)
 )

@@ -29,7 +29,8 @@ _MENTIONS_WORDS = re.compile(
     r"|translat|exactly|reverse|backwards|repeat|length of|(?:reply|respond|answer|end|start|begin) with)"
 )
 _ABOUT_A_WORK = re.compile(
-    r"\b(?:wrote|saying|said|sang|sings?|sung|who (?:plays?|played)|directed|songs?|lyrics|albums?|movies?|films?|episodes?"
+    r"\b(?:wrote|saying|said|sang|sings?|sung|who (?:plays?|played)|directed"
+    r"|songs?|lyrics|albums?|movies?|films?|episodes?"
     r"|seasons?|series|novel|(?:the|a) (?:book|show)|cast|come out|came out|released?)\b"
 )
 _SUBJECT_FOLLOWS = re.compile(r":? \w")
