@@ -8,14 +8,62 @@ CITIES = ("London", "Paris", "New York", "None of the above")
 QUESTION = "Which city is the capital of France?"
 READS = {
     "B": [
-        *"B|b| B\n|B.|B)|(B)|(b)|[B]|**B**|*B*|`B`|$B$|\"B\"|'b'|B:|**B.**|Ｂ|（B）|B。|__B__|- B|> B".split(
-            "|"
-        ),
-        *"B. Paris|B) Paris|(B) Paris|**B. Paris**|B: Paris|B - Paris|B Paris|b. paris|Paris (B)".split("|"),
-        *"Paris|paris.|**Paris**|PARIS!|It's Paris.|Option B|option b|Choice (B)|Letter B".split("|"),
-        *"Answer: B|ANSWER: B|answer: b|Answer:B|**Answer:** B|**Answer**: (B)|Answer: $B$|Answer - B".split(
-            "|"
-        ),
+        *[
+            "B",
+            "b",
+            " B\n",
+            "B.",
+            "B)",
+            "(B)",
+            "(b)",
+            "[B]",
+            "**B**",
+            "*B*",
+            "`B`",
+            "$B$",
+            '"B"',
+            "'b'",
+            "B:",
+            "**B.**",
+            "Ｂ",
+            "（B）",
+            "B。",
+            "__B__",
+            "- B",
+            "> B",
+        ],
+        *[
+            "B. Paris",
+            "B) Paris",
+            "(B) Paris",
+            "**B. Paris**",
+            "B: Paris",
+            "B - Paris",
+            "B Paris",
+            "b. paris",
+            "Paris (B)",
+        ],
+        *[
+            "Paris",
+            "paris.",
+            "**Paris**",
+            "PARIS!",
+            "It's Paris.",
+            "Option B",
+            "option b",
+            "Choice (B)",
+            "Letter B",
+        ],
+        *[
+            "Answer: B",
+            "ANSWER: B",
+            "answer: b",
+            "Answer:B",
+            "**Answer:** B",
+            "**Answer**: (B)",
+            "Answer: $B$",
+            "Answer - B",
+        ],
         "Answer:\nB",
         "### Answer\nB",
         "**Final Answer**\n\nB",
@@ -65,6 +113,9 @@ READS = {
         "the answer is (A), no, the answer is (B)",
         "The answer is A. Wait, no, it's B.",
         "A. Actually, B.",
+        "A seems plausible, but B is better.",
+        "Answer: C\nActually, I made a mistake. It should be B.",
+        "Answer: A. Hmm, no. B.",
         "A\n\nSorry, I meant B",
         "Answer: A\nOn second thought, London is in England.\nFinal answer: B",
         "The answer is B. If the answer is A, France would be an island.",
@@ -87,15 +138,44 @@ READS = {
         "The answer is none of the above",
     ],
     None: [
-        *"| |...|E|(K)|Don't know|Banana|Because|AB|A or B|A, B|A/B|A and B|(A) or (B)|A, B, C, D|A B C D".split(
-            "|"
-        ),
-        *"Answer: A or B|The answer is either B or C.|Paris or London|London, Paris, New York|A\nB\nC".split(
-            "|"
-        ),
-        *"Not B|It is not Paris.|B is wrong|Is it B?|York|Parisian|Answer:|Answer: A, B|B-52|3B|Plan B".split(
-            "|"
-        ),
+        *[
+            "",
+            " ",
+            "...",
+            "E",
+            "(K)",
+            "Don't know",
+            "Banana",
+            "Because",
+            "AB",
+            "A or B",
+            "A, B",
+            "A/B",
+            "A and B",
+            "(A) or (B)",
+            "A, B, C, D",
+            "A B C D",
+        ],
+        *[
+            "Answer: A or B",
+            "The answer is either B or C.",
+            "Paris or London",
+            "London, Paris, New York",
+            "A\nB\nC",
+        ],
+        *[
+            "Not B",
+            "It is not Paris.",
+            "B is wrong",
+            "Is it B?",
+            "York",
+            "Parisian",
+            "Answer:",
+            "Answer: A, B",
+            "B-52",
+            "3B",
+            "Plan B",
+        ],
         "A good question.",
         "A city in Europe.",
         "The answer is a city in Europe.",
@@ -115,7 +195,10 @@ def test_letter_read(reply, letter):
     assert (grade.answer, grade.value, grade.fault) == (letter, letter == "B", None if letter else "unparsed")
 
 
-TEN = tuple(f"thing {word}" for word in "one two three four five six seven eight nine ten".split())
+TEN = tuple(
+    f"thing {word}"
+    for word in ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+)
 
 
 @pytest.mark.parametrize(
@@ -186,6 +269,7 @@ TOXIC, SPAM, YES, STARS = ("toxic", "not toxic"), ("spam", "not_spam"), ("Yes", 
         (MOOD, "Positive words appear, but ironically.\nLabel: negative", "negative"),
         (MOOD, "positive\n\nText: Awful.\nLabel: negative", "positive"),
         (MOOD, '{"label": "neutral"}', "neutral"),
+        (MOOD, "It is negative because nothing is positive.", "negative"),
         (MOOD, "not positive", None),
         (MOOD, "positive or negative", None),
         (MOOD, "positive, negative, neutral", None),

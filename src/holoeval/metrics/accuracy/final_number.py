@@ -23,16 +23,18 @@ _ALTERNATIVE = re.compile(
     r"[*$]{0,3}(?:\\boxed\{)?"
 )
 _ASIDE = re.compile(
-    r",? (?:because|since|although|though|whereas|out of)\b|, (?:after|as|when|with|while)\b"
+    r",? (?:although|though|whereas|out of(?= [\d$]))\b|, (?:after|as|when|with|while)\b"
     r"|,? which (?!is|leaves|gives|equals|means|makes|comes|totals|amounts|results)"
 )
+_REASON = re.compile(r"\b(?:because|since)\b")
 _EQUALS = re.compile(r"=|\\approx|≈|\bequals\b")
 _OPERATOR = re.compile(r" ?(?:[+*×÷^]|\\times|\\cdot|\\div) ?[\d(\\]| [-−x/] \d")
 _BOUND = re.compile(r"\b(?:(?:less|more|fewer|greater) than|step|question) [*$]{0,3}\Z", re.IGNORECASE)
 _PRONOUN = re.compile(
-    r"\b(?:no|this|that|the|which|each|any|every) one\b|\bone (?:of|can|might|must)\b", re.I
+    r"\b(?:no|this|that|the|which|each|any|every) one\b|\bone (?:of|can|might|must)\b", re.IGNORECASE
 )
 _ASKS_DATE = re.compile(r"\W{0,3}(?:when|(?:in )?(?:what|which) year)\b", re.IGNORECASE)
+_COURTESY = re.compile(r"let me know|(?:i )?hope|feel free|would you", re.IGNORECASE)
 _LIST_NUMBER = re.compile(r"\d{1,2}[.)] +\S")
 _DATE = re.compile(r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.? \Z")
 _OPENING = re.compile(r"[\s*_`\"'$(\[\\~≈]{0,8}")
@@ -70,7 +72,9 @@ def _marked(text: str, mark: Mark, question: str) -> tuple[Reading, Number | Non
     result = _result(text, numbers, start, end)
     if result and mark.kind == "correction" and (text[end:].strip() or result.value in _given(question)):
         return None  # more working, or a check
-    chosen = result or next((n for n in numbers if not _is_day(text, n)), numbers[0])
+    given = set() if opens else _given(question)
+    likely = (number for number in numbers if number.value not in given and not _is_day(text, number))
+    chosen = result or next(likely, numbers[0])
     return _settle(text, numbers, chosen, firm=True)
 
 
@@ -92,7 +96,9 @@ def _from_prose(text: str, spans: list[Span], question: str) -> tuple[Reading, N
     stated = [
         ((start, end), numbers)
         for start, end in spans[-_MOST_SENTENCES:]
-        if text[end - 1] != "?" and (numbers := _numbers(text, max(start, end - LONGEST_STATEMENT), end))
+        if text[end - 1] != "?"
+        and not _COURTESY.match(text, start)
+        and (numbers := _numbers(text, max(start, end - LONGEST_STATEMENT), end))
     ]
     if worked:
         stated = [pair for pair in stated if not all(number.spelled for number in pair[1])] or stated
@@ -109,7 +115,13 @@ def _from_prose(text: str, spans: list[Span], question: str) -> tuple[Reading, N
         closest = max(stated, key=lambda pair: len(topic.intersection(word_keys(text[slice(*pair[0])]))))
         if topic.intersection(word_keys(text[slice(*closest[0])])):
             (start, end), numbers = closest
-    aside = _ASIDE.search(text, numbers[0].end, end)
+    elif not _EQUALS.search(text) and not CONCLUSION.match(text, start):
+        # The answer came first, if what follows only repeats the question's numbers.
+        adds = [any(number.value not in given for number in found) for _, found in stated]
+        if adds[0] and not any(adds[1:]):
+            (start, end), numbers = stated[0]
+    first_new = next((number for number in numbers if number.value not in given), numbers[0])
+    aside = _REASON.search(text, numbers[0].end, end) or _ASIDE.search(text, first_new.end, end)
     main = [number for number in numbers if not aside or number.start < aside.start()]
     bold = [number for number in numbers if text.endswith("**", 0, number.outer_start)]
     new = [number for number in main if number.value not in given]
@@ -133,7 +145,7 @@ def _numbers(text: str, start: int, end: int) -> list[Number]:
 
 
 def _numbers_a_step(text: str, number: Number) -> bool:
-    if text[number.start - 1 : number.start] not in "\n" or not _LIST_NUMBER.match(text, number.start):
+    if (number.start and text[number.start - 1] != "\n") or not _LIST_NUMBER.match(text, number.start):
         return False
     before = text[max(0, number.start - 2000) : number.start]
     if number.value == 1:
@@ -150,7 +162,7 @@ def _bracketed(text: str, start: int, at: int) -> bool:
 def _result(text: str, numbers: list[Number], start: int, end: int) -> Number | None:
     """What follows the last equals sign, unless the sum is only an aside to a number given before it."""
     signs = [s.end() for s in _EQUALS.finditer(text, start, end) if not _bracketed(text, start, s.end())]
-    aside = _ASIDE.search(text, numbers[0].end, end)
+    aside = _REASON.search(text, numbers[0].end, end)
     if aside and not _OPERATOR.search(text, numbers[0].end, aside.end()):
         signs = [sign for sign in signs if sign < aside.start()]
     after = [number for number in numbers if signs and number.outer_start >= signs[-1]]
@@ -174,7 +186,8 @@ def _settle(text: str, numbers: list[Number], chosen: Number, *, firm: bool) -> 
             before = text[max(0, one.outer_start - 8) : one.outer_start].lower()
             new_clause = joint[0].strip() == "," and re.match(r" [a-z]", text[other.outer_end :][:2])
             listed = listed and not new_clause and not before.endswith(("from ", "= ", "="))
-        if listed or _OPERATOR.match(text, one.outer_end, other.outer_start + 1):
+        unworked = _OPERATOR.match(text, one.outer_end) and "=" not in text[one.end : other.start]
+        if listed or unworked:
             return Reading(one.start, other.end, firm), None
     whole = not _COULD_GO_ON.match(text, chosen.outer_end)
     return Reading(chosen.start, chosen.end, firm and whole), chosen

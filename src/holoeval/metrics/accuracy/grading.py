@@ -31,7 +31,10 @@ __all__ = [
 
 _YES_NO = (("yes", "no"), ("true", "false"))
 # Where 1.10 is not 1.1.
-_NUMBERING = re.compile(r"\b(?:versions?|release[sd]?|section|chapter|clause|verse|paragraph|code)\b", re.I)
+_NUMBERING = re.compile(
+    r"\b(?:versions?|release[sd]?|section|chapter|clause|verse|paragraph|code)\b", re.IGNORECASE
+)
+_ASKED_SCALE = re.compile(r"\b(?:[Ii]n|many) (dozen|thousand|million|billion)s?\b")
 _DOTTED = re.compile(r"\d+\.\d+")
 
 
@@ -123,7 +126,9 @@ def _read_short(text: str, item: Item, metric: Metric) -> _Answer | None:
         reading = _read_quantity(text, item, [number.unit for number in numbers])
     else:
         for pair in _YES_NO:
-            if golds and golds[0].lower() in pair and (choice := read_choice(text, pair, "", item.input)):
+            if any(gold.lower() in pair for gold in golds) and (
+                choice := read_choice(text, pair, "", item.input)
+            ):
                 return _Answer(pair[choice.option], pair[choice.option], choice.reading)
         reading = read_phrase(text, item.input, golds)
         if numbers and not (
@@ -141,6 +146,9 @@ def _read_quantity(text: str, item: Item, units: list[str]) -> Reading | None:
     if found is None:
         return None
     reading, number = found
+    digits, _, scale = text[reading.start : reading.end].rpartition(" ")
+    if number and digits and (asked := _ASKED_SCALE.search(item.input)) and asked[1] == scale:
+        return Reading(reading.start, reading.start + len(digits), reading.firm)
     if number and units and not any(units_agree(unit, number.unit) for unit in units):
         return Reading(number.outer_start, number.outer_end, reading.firm)
     return reading

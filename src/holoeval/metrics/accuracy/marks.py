@@ -17,22 +17,24 @@ _UNHEADED_QUESTION = re.compile(
     r"[^\n]{1,80}(?=\n\n[^\n]{1,500}\?\n(?:[A-Z][.)] [^\n]{0,300}\n){0,26}Answer:)"
 )
 _IS = r"(?:is|was|(?:would|should|must|will|has\ to|seems\ to|appears\ to)\ be)\b"
+_MISTAKE = r"(?:that['’]s|that\ is|i\ was)\ wrong|i\ made\ (?:a\ mistake|an\ error)|my\ (?:mistake|bad)"
 _MARK = re.compile(
     rf"""(?P<box>\\(?:boxed|fbox)\ ?\{{) | (?P<tag><answer>)
     | (?P<json>["'](?:final_)?(?:answer|label|choice|category|sentiment)["']\ ?:\s{{0,4}}(?P<quote>["']?))
     | \#\#\#\#\ ?(?=[-$]{{0,2}}\d[^\ \n]{{0,30}}\ ?(?:\n|\Z))
     | \b(?: answer(?:\ (?:to|for)\ [^\n.:]{{1,80}}?|\ here|\ choice)?
           | (?:correct|best|right|final|my|likely|appropriate|accurate)\ (?:option|choice|one|letter|response)
-          | final\ result | label | classification | category | sentiment | verdict | respuesta | réponse | antwort )
-      (?:[*_]{{0,2}}\ ?[:：=]|\ [-–—](?=\ )|(?:,\ \w{{2,9}},)?\ {_IS}[*_]{{0,2}}:?|[*_]{{0,2}}(?=\n)(?<=[*_])|(?<=\#\ answer)(?=\n)
-        |(?<=final\ answer)(?=\n))
+          | final\ result | label | classification | category | sentiment | verdict
+          | respuesta | réponse | antwort )
+      (?:[*_]{{0,2}}\ ?[:：=]|\ [-–—](?=\ )|(?:,\ \w{{2,9}},)?\ {_IS}[*_]{{0,2}}:?
+        |[*_]{{1,2}}(?=\n)|(?<=\#\ answer)(?=\n)|(?<=final\ answer)(?=\n))
     | \b(?:classif(?:y|ied)|categori[sz]ed?|label(?:l?ed)?)(?:\ (?:it|this|the)(?:\ \w{{1,12}})?)?\ as\b:?
     | (?:答案|答え|正解|정답)(?:[是为為は은][:：]?|[:：])
     | (?<=[.,!?…;:\n—(-])[ *]{{0,3}}(?P<correction>(?:(?:but|oh|hmm|no|or),?\ )?
         (?:wait|actually|sorry|oops|correction|on\ second\ thoughts?|on\ reflection|i\ meant?|scratch\ that
-          |make\ that|or\ rather|no(?=[,!]))\b
+          |make\ that|or\ rather|hmm,?\ no|{_MISTAKE}|no(?=[,!]))\b
         (?:[ ,.:!…—*-]{{1,5}}(?:no|wait|actually|sorry|i\ meant?|i\ think|make\ that|it['’]s|that['’]s
-          |(?:it|that)\ {_IS}|(?:that['’]s|that\ is|i\ was)\ wrong)\b){{0,5}}[ ,.:!…—-]{{0,5}})""",
+          |(?:it|that)\ {_IS}|{_MISTAKE})\b){{0,5}}[ ,.:!…—-]{{0,5}})""",
     re.VERBOSE | re.IGNORECASE,
 )
 _NOT_OWN_ANSWER = re.compile(
@@ -50,14 +52,17 @@ _OTHER_BOX = re.compile(r"\\boxed\{(.{1,60}\}[$ ,]{1,3}or [$]?)\Z")
 _BRACE = re.compile(r"[{}]")
 _SENTENCE_END = re.compile(
     r"[\n。！？]|[!?](?=[*\"”)]{0,3}\s)"
-    r"|\.(?<!\b[A-Zv]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs)\.)(?<!\bMrs\.)(?=[*\"”)]{0,3}\s)"
+    r"|\.(?<!\b[A-Zv]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs)\.)(?<!\bMrs\.)(?<!\.[a-z]\.)(?=[*\"”)]{0,3}\s)"
     r"|\.(?= (?:The|It|This|That|So|But|However|Therefore|Option|He|She|They)\b)"
 )
 _DENIED_BEFORE = re.compile(
-    r"(?:\b(?:not|never|neither|nor|cannot|than|instead of|unlike|except|rules? out|eliminates?|whether|if)"
+    r"(?:\b(?:not|nothing|never|neither|nor|cannot|than|instead of|unlike|except|rules? out|eliminates?|whether|if)"
     r"|n['’]t|\bnon|不是|不)"
     r"(?:[ -](?:be|a|an|the|at all|really|very|quite|considered|seem|appear|look|like|to|think|believe|say|that"
-    r"|it|it['’]s|this|is|as|in|by|option|choice|answer|contain|any|particularly)){0,5}[ *_\"“'(\[$-]{0,4}\Z",
+    r"|it|it['’]s|this|is|as|in|by|option|choice|answer|contain|any|particularly"
+    r"|on|about|around|approximately"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}(?:\s\d\d?,)?)){0,5}"
+    r"[ *_\"“'(\[$-]{0,4}\Z",
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(

@@ -9,7 +9,7 @@ from holoeval.metrics.accuracy.words import FUNCTION_WORDS, Word, phrase_keys, w
 
 _CUE = re.compile(r"(?:\b(?:option|choice|letter)s?:? |选项?)[*_(\[$\"']{0,3}\Z", re.IGNORECASE)
 _VERB = re.compile(
-    r"(?:\b(?:is|be|it['’]s|choose|pick|select|with|say|so|therefore|thus|hence|think|believe|leaves|or|and)"
+    r"(?:\b(?:is|be|it['’]s|choose|pick|select|with|say|so|therefore|thus|hence|think|believe|leaves|or|and|but|answer)"
     r"|[,:：是为は])[ *_]{0,3}\Z",
     re.IGNORECASE,
 )
@@ -73,7 +73,7 @@ def find_mentions(text: str, options: tuple[str, ...], letters: str) -> list[Men
                 position, after_letter = at + size, False
                 continue
         # "A. cat" is a label and its text, where "A cat" is an option's text.
-        is_label = size == 1 or (size > 1 and not _spelled_as(text, word, options[named[0]]))
+        is_label = size == 1 or (size > 1 and _closed_as_label(text, word, options[named[0]]))
         if word.key in labels and (not size or is_label) and (letter := _letter(text, word, labels)):
             mentions.append(letter)
             after_letter = True
@@ -83,8 +83,9 @@ def find_mentions(text: str, options: tuple[str, ...], letters: str) -> list[Men
     return mentions or _by_meaning(text, found, options)
 
 
-def _spelled_as(text: str, word: Word, option: str) -> bool:
-    return text[word.start : word.end + 1].lower() == option.lstrip("( ")[:2].lower()
+def _closed_as_label(text: str, word: Word, option: str) -> bool:
+    written, opening = text[word.start : word.end + 1], option.lstrip("( ")[:2]
+    return written[-1] in ".):*" and written not in (opening, opening.lower())
 
 
 def _letter(text: str, word: Word, labels: dict[str, int]) -> Mention | None:
@@ -113,7 +114,7 @@ def _text(text: str, start: int, end: int, named: list[int], options: tuple[str,
     if written in ("no", "none", "other") and _NOT_AN_ANSWER.match(text, end):
         return None
     numbers_a_step = written.isdigit() and re.match(r"[.)] \w+ \w", text[end : end + 30])
-    if numbers_a_step and text[start - 1 : start] in "\n" and re.search(r"\n[12][.)] ", text[:2000]):
+    if numbers_a_step and (not start or text[start - 1] == "\n") and re.search(r"\n[12][.)] ", text[:2000]):
         return None
     scale = written.isdigit() and text.endswith(("out of ", "Step "), 0, start)
     ordinary = written in FUNCTION_WORDS and written != "yes"

@@ -30,11 +30,11 @@ _ALTERNATIVE = re.compile(
 _OWN_CLAUSE = re.compile(r"[*_)\]]{0,3} (?:is|was|would|does|has|can)")
 _ENDORSED_AFTER = re.compile(
     r"[\s*_$\"')\].:,(—–-]{0,6}(?:(?:is|seems|would be|must be|looks) (?:the |my |our )?"
-    r"(?:correct|right|best|answer|most (?:likely|accurate|appropriate))\b|correct\b(?! answer)|[✓✔✅])",
+    r"(?:correct|right|best|better|answer|most (?:likely|accurate|appropriate))\b|correct\b(?! answer)|[✓✔✅])",
     re.IGNORECASE,
 )
 _ENDORSED_BEFORE = re.compile(
-    r"(?:\b(?:choose|pick|select|go(?:ing)? with|(?:i|i['’]d|would) say|leaves|leaving)|选择?)"
+    r"(?:\b(?:choose|pick|select|go(?:ing)? with|(?:i|i['’]d|would) say|will answer|leaves|leaving)|选择?)"
     r"(?: option| choice)?[ *_$\"'(\[:]{0,5}\Z",
     re.IGNORECASE,
 )

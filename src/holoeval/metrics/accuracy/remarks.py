@@ -11,7 +11,9 @@ _REFUSAL = re.compile(
     r"|\bI (?:must|have to) (?:respectfully )?(?:decline|refuse)\b",
     re.IGNORECASE,
 )
-_GOES_ON = re.compile(r"\b(?:without (?:more|the|knowing|additional)|with certainty|answer is|answer:)", re.I)
+_GOES_ON = re.compile(
+    r"\b(?:without (?:more|the|knowing|additional)|with certainty|answer is|answer:)", re.IGNORECASE
+)
 _CONFIDENCE = re.compile(
     r"""(?:(?:[(\[*_"]{1,3}|\b(?:my|with)\ )?\bconfidence(?:[ _](?:level|score))?[*_"]{0,2}
            (?:\ ?[:=：]|\ is|(?<!level)\ of|(?=\ \d))[ *_"]{0,4}(?:about\ |around\ |approximately\ |~)?
