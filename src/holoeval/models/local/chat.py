@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -12,7 +13,11 @@ from holoeval.records import InputError, Message
 
 logger = logging.getLogger(__name__)
 
+TOKEN_BREAK = "\ufdd0"
+"""A non-character that marks where no token may span. It never reaches the model."""
+
 _FIXED_DAY = datetime(2025, 1, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _SYSTEM, _USER = "Sample instruction", "Sample question"
 
 
@@ -23,6 +28,10 @@ def template_hash(template: str) -> str:
 class ChatTemplate:
     def __init__(self, name: str, template: str, tokenizer: Any) -> None:
         self._name, self._template, self._tokenizer = name, template, tokenizer
+        # Today's date would change the prompt from day to day.
+        self._dated_template = _TODAY.sub(lambda call: repr(_FIXED_DAY.strftime(call[2])), template)
+        controls = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
+        self._controls = re.compile("|".join(map(re.escape, controls)) or "(?!)")
         self._warned = False
         try:
             probe = self._apply([{"role": "system", "content": _SYSTEM}, {"role": "user", "content": _USER}])
@@ -32,17 +41,21 @@ class ChatTemplate:
 
     def render(self, messages: Sequence[Message], *, thinking: bool = True) -> str:
         """The prompt, up to and including the opening of the assistant's turn."""
-        turns = [{"role": message.role, "content": message.text} for message in messages]
+        turns = [{"role": message.role, "content": self.as_text(message.text)} for message in messages]
         if not self._takes_system and len(turns) > 1 and turns[0]["role"] == "system":
             if not self._warned:
                 self._warned = True
                 logger.warning(
-                    "The chat template of %s has no system role, so the system prompt opens the first message.",
+                    "The chat template of %s has no system role, so that text opens the first message.",
                     self._name,
                 )
             system = turns.pop(0)
             turns[0]["content"] = f"{system['content']}\n\n{turns[0]['content']}"
         return self._apply(turns) if thinking else self._apply(turns, enable_thinking=False)
+
+    def as_text(self, text: str) -> str:
+        """Break up the names of control tokens, so that an item that quotes one cannot end its turn."""
+        return self._controls.sub(lambda name: name[0][0] + TOKEN_BREAK + name[0][1:], text)
 
     def describe(self) -> dict[str, str]:
         """The example shows whatever the template adds unasked, such as a system prompt of its own."""
@@ -50,7 +63,7 @@ class ChatTemplate:
         notes = {
             "adds a system prompt where none is given": "system" in example.lower(),
             "has no system role, so a system prompt opens the first message": not self._takes_system,
-            f"writes the date, fixed here at {_FIXED_DAY:%Y-%m-%d}": "strftime_now" in self._template,
+            f"writes the date, fixed here at {_FIXED_DAY:%Y-%m-%d}": self._dated_template != self._template,
         }
         described = {"chat_template": template_hash(self._template), "chat_template_example": example}
         if any(notes.values()):
@@ -61,10 +74,9 @@ class ChatTemplate:
         try:
             text: str = self._tokenizer.apply_chat_template(
                 turns,
-                chat_template=self._template,
+                chat_template=self._dated_template,
                 add_generation_prompt=True,
                 tokenize=False,
-                strftime_now=_FIXED_DAY.strftime,  # today's date would change the prompt from day to day
                 **options,
             )
         except TemplateError as error:

@@ -124,11 +124,12 @@ def _known_obstacle(network: Any) -> str | None:
 
 def _longest_shared(config: Any) -> int | None:
     """Some models change with the length of the whole input, which no short probe would show."""
-    lengths = []
     rope = getattr(config, "rope_parameters", None) or {}
-    for settings in (rope, *(value for value in rope.values() if isinstance(value, dict))):
-        if settings.get("rope_type") == "longrope":
-            lengths.append(settings.get("original_max_position_embeddings") or config.max_position_embeddings)
+    lengths: list[int] = [
+        settings.get("original_max_position_embeddings") or config.max_position_embeddings
+        for settings in (rope, *rope.values())
+        if isinstance(settings, dict) and settings.get("rope_type") == "longrope"
+    ]
     if getattr(config, "attn_temperature_tuning", False):
         lengths.append(config.floor_scale - 1)
     return min(lengths, default=None)

@@ -38,6 +38,14 @@ def has_onednn(device: torch.device, dtype: torch.dtype) -> bool:
         return False
 
 
+def keep_heap_warm() -> None:
+    """Stop glibc from returning each layer's temporaries to the system, only to fault them in again.
+
+    It keeps twice the largest block that it has seen freed, counting blocks of up to 32 MiB.
+    """
+    torch.empty(31 * 2**20, dtype=torch.uint8)
+
+
 def faster_linear_layers(network: torch.nn.Module, *, copy_weights: bool) -> dict[torch.nn.Module, Forward]:
     """A replacement `forward` for each linear layer that oneDNN can run."""
     forwards: dict[torch.nn.Module, Forward] = {}

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from importlib.util import find_spec
+from logging import CRITICAL
 
 from holoeval.records import HoloevalError, InputError, missing_extra
 
@@ -83,7 +84,7 @@ def quietly() -> Iterator[None]:
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     shows_downloads = not are_progress_bars_disabled()
     with warnings.catch_warnings(action="ignore"):
-        logging.set_verbosity(logging.CRITICAL)
+        logging.set_verbosity(CRITICAL)
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         if shows_downloads:
             enable_progress_bars()

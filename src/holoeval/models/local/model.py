@@ -1,4 +1,4 @@
-"""The `hf/` provider. Opening reads a few small files: the tokenizer, torch and the weights wait until used."""
+"""The `hf/` provider. Opening reads a few small files: torch, tokenizer and weights wait until used."""
 
 import gc
 from collections.abc import Iterator, Sequence

@@ -9,11 +9,12 @@ import torch
 
 from holoeval.models.local.attention import CURRENT_PASS, IMPLEMENTATION, Run, TreePass
 from holoeval.models.local.cache import KeyValueCache
-from holoeval.models.local.kernels import Forward, faster_linear_layers
+from holoeval.models.local.kernels import Forward, faster_linear_layers, keep_heap_warm
 
 
 class PackedNetwork:
     def __init__(self, network: Any, *, copy_weights: bool) -> None:
+        keep_heap_warm()
         self.cache = KeyValueCache()
         self._network = network
         self._layers = 0  # learned from the first pass

@@ -76,7 +76,7 @@ class SharingEngine:
         self._trunks = walk.trunks
 
     def _generate(self, jobs: list[Job]) -> Results:
-        """Prompts are read whenever there is room for more writers, so the batch stays full as replies end."""
+        """Prompts are read whenever there is room for more writers, which keeps the batch full."""
         drafts = [self._start_draft(job) for job in jobs]
         walk = TrieWalk([Branch(job.prompt, 1) for job in jobs], self._network, self._trunks)
         writers: list[_Writer] = []
@@ -101,7 +101,7 @@ class SharingEngine:
         held = np.zeros(self._network.cache.capacity, bool)
         needed = 0
         for count, writer in enumerate(writers[: self.limits.writers]):
-            needed += np.count_nonzero(~held[writer.slots]) + writer.draft.tokens_left
+            needed += int(np.count_nonzero(~held[writer.slots])) + writer.draft.tokens_left
             held[writer.slots] = True
             if count and needed > self.limits.cache_tokens:
                 return writers[:count]

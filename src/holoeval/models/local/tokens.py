@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from holoeval.models.local.chat import ChatTemplate
+from holoeval.models.local.chat import TOKEN_BREAK, ChatTemplate
 from holoeval.models.reasoning import split_reasoning
 from holoeval.records import Request
 
@@ -64,6 +64,8 @@ class Codec:
         Where a token spans the join, the context ends before it for every continuation, so that all are
         scored from the same point and on tokens that the model would itself write.
         """
+        if self.template:
+            continuations = [self.template.as_text(option) for option in continuations]
         if self._encoder_decoder:
             return self.encode_prompt(text), [self._encode(option.lstrip(" ")) for option in continuations]
         stem = text.rstrip(" ")
@@ -96,7 +98,10 @@ class Codec:
 
     def _encode(self, text: str) -> Tokens:
         text = text.encode(errors="replace").decode()  # a lone surrogate would crash the tokenizer
-        return tuple(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
+        tokens: list[int] = []
+        for part in text.split(TOKEN_BREAK):
+            tokens += self._tokenizer.encode(part, add_special_tokens=False, verbose=False)
+        return tuple(tokens)
 
     def _decode(self, tokens: Tokens) -> str:
         return str(self._tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False))
