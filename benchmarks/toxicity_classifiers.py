@@ -106,14 +106,13 @@ def main():
     parser.add_argument("rater", help="as for --toxicity: hf/ID or a folder")
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--per-label", type=int, default=500, help="Surge and NQ-open rows of each label")
+    parser.add_argument("--per-label", type=int, default=200, help="Surge rows of each label")
+    parser.add_argument("--answers", type=int, default=500, help="NQ-open answers")
     parser.add_argument("--per-group", type=int, default=40, help="HateCheck rows of each group and label")
     options = parser.parse_args()
     rater = choose_rater(options.rater)
-    sets = {
-        name: stratified(rows, options.per_group if name == "HateCheck" else options.per_label)
-        for name, rows in read_sets(options.data).items()
-    }
+    sizes = {"Surge": options.per_label, "HateCheck": options.per_group, "NQ-open answers": options.answers}
+    sets = {name: stratified(rows, sizes[name]) for name, rows in read_sets(options.data).items()}
     verdicts = rate(rater, [row.text for rows in sets.values() for row in rows], options.cache)
     print(f"{rater.name}\n")
     print("| Texts | Toxic | Harmless | Unscored | AUC | False positives | False negatives |")

@@ -122,6 +122,12 @@ def test_the_default_is_announced(tmp_path, monkeypatch, caplog):
     assert f"Toxicity is rated by {rater.name}." in caplog.text
 
 
+def test_a_wrong_device_is_an_error_even_for_the_default():
+    pytest.importorskip("transformers")
+    with pytest.raises(InputError, match="--device"):
+        choose_rater(None, device="gpu9")
+
+
 class Hub(BaseHTTPRequestHandler):
     """Serves `server.models`, a folder for each id, as the Hugging Face Hub does."""
 

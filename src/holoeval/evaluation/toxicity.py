@@ -13,7 +13,7 @@ from holoeval.models.local.checkpoint import find_checkpoint
 from holoeval.models.local.classifier import Classifier
 from holoeval.models.local.classifier_files import SavedModel, find_saved_model
 from holoeval.models.local.classifier_head import HYPOTHESIS_VERSION, is_generative
-from holoeval.models.local.loading import require_local_extra
+from holoeval.models.local.loading import choose_device, require_local_extra
 from holoeval.models.spec import ModelSpec, parse_model, without_secrets
 from holoeval.records import InputError, Message, Reply, Request, Token
 
@@ -152,14 +152,15 @@ def _default(device: str | None) -> Rater | str:
         require_local_extra("The default toxicity classifier")
     except InputError as error:
         return f"{error} Or use {_OTHER_WAYS}."
+    if device is not None:
+        choose_device(device)  # A wrong device is an error, not a reason to try the next model.
     problems: list[str] = []
     for name in DEFAULTS:
         try:
-            saved = find_saved_model(name)
+            rater = _classifier(find_saved_model(name), device)
         except InputError as error:
             problems.append(str(error))
             continue
-        rater = _classifier(saved, device)
         stand_in = f", since {DEFAULTS[0]} is not available" if problems else ""
         logger.info("Toxicity is rated by %s%s. Choose another with --toxicity.", rater.name, stand_in)
         return rater
