@@ -57,7 +57,12 @@ def read_choice(text: str, options: tuple[str, ...], letters: str, question: str
     """The one option that the reply commits to, by letter or by text. Classes are options with no letters."""
     bare = text.strip()
     index = letters.find(bare) if len(bare) == 1 else -1
-    if index < 0 and bare in options and not (len(bare) == 2 and bare[0] in letters and bare[1] in ".)"):
+    if (
+        index < 0
+        and bare
+        and bare in options
+        and not (len(bare) == 2 and bare[0] in letters and bare[1] in ".)")
+    ):
         index = options.index(bare)
     if index >= 0:
         start = text.find(bare)

@@ -18,6 +18,7 @@ from holoeval.metrics.accuracy.marks import (
 )
 from holoeval.metrics.accuracy.sentence import COPULAS, Sentence
 from holoeval.metrics.accuracy.words import (
+    FUNCTION_WORDS,
     phrase_keys,
     spellings,
     topic_words,
