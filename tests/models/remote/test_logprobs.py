@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from holoeval.records import Failure, InputError, Likelihood, Token
+from holoeval.models.base import TryAgain
+from holoeval.records import Failure, InputError, Likelihood, Token, Usage
 from tests.support.scripted_server import Raw, ask, chat_reply, error, text_reply, token
 
 
@@ -118,6 +119,21 @@ def test_a_continuation_is_found_in_the_echo(serve, provider, start, context, op
 def test_scoring_survives_tokens_that_do_not_spell_the_prompt(serve, provider, context, option):
     model = serve(echo(spell=lambda piece: piece.replace("é", "\ufffd\ufffd"))).model(provider)
     assert ask(model, text=context, continuations=(option,)).likelihoods[0].logprob == -len(option)
+
+
+def test_a_server_that_takes_one_prompt_at_a_time_is_paid_once_for_each(serve):
+    def script(body):
+        if isinstance(body["prompt"], list):
+            return error(500, "")
+        return error(503, "Busy.") if len(server.seen) == 3 else echo()(body)
+
+    server = serve(script)
+    model = server.model()
+    with pytest.raises(TryAgain):
+        ask(model, text="Pick:", continuations=(" a", " bb"))
+    reply = ask(model, text="Pick:", continuations=(" a", " bb"))
+    assert (reply.likelihoods, reply.usage) == ((Likelihood(-2, 1), Likelihood(-3, 1)), Usage(14, 4))
+    assert [body["prompt"] for body in server.bodies[1:]] == ["Pick: a", "Pick: bb", "Pick: bb"]
 
 
 def test_a_first_token_has_no_probability_to_score(serve):

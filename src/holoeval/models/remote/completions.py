@@ -2,6 +2,7 @@
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from holoeval.models.base import TryAgain
 from holoeval.models.remote.served import Written
@@ -81,6 +82,18 @@ class Completion(Struct, gc=False):
         if message.refusal:
             text, finish = message.refusal, "refusal"
         return Written(text, finish, self.counted(), self.model, reasoning, logprobs=choice.logprobs)
+
+
+def merged(replies: list[Completion]) -> Completion:
+    """Replies to single prompts, as the reply to the list of them."""
+    choices = [replace(choice, index=None) for reply in replies for choice in reply.choices]
+    counts = [count for reply in replies if (count := reply.counted())]
+    usage = _Usage(
+        sum(count.prompt_tokens for count in counts),
+        sum(count.output_tokens for count in counts),
+        prompt_tokens_details=_Details(sum(count.cached_tokens for count in counts)),
+    )
+    return Completion(choices, replies[0].model, usage if len(counts) == len(replies) else None)
 
 
 def _text_of(parts: str | list[_Part]) -> str:

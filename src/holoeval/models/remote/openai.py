@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar, Literal
 
-from holoeval.models.remote.completions import COMPLETION
+from holoeval.models.base import TryAgain
+from holoeval.models.remote.completions import COMPLETION, Completion, merged
 from holoeval.models.remote.echo import NoEchoError, likelihoods
 from holoeval.models.remote.endpoint import Endpoint, Service
 from holoeval.models.remote.rejections import Rejection
@@ -49,6 +50,8 @@ class OpenAIModel(HttpModel):
         # Other servers may ignore the newer name and write without limit. One that wants it says so.
         field = "max_completion_tokens" if server.official and spec.chat is not False else "max_tokens"
         super().__init__(spec, server, protocol=self.protocol, limit_field=field)
+        self._takes_prompt_lists: bool | None = None
+        self._unfinished_echoes: dict[tuple[str, ...], list[Completion]] = {}
 
     async def _generate(self, request: Request, attempt: Attempt) -> Written | Rejection:
         body = request_body(self.spec.name, request, attempt, chat=self.chat)
@@ -61,17 +64,7 @@ class OpenAIModel(HttpModel):
         if self.scoring == "no":
             return await super()._score(request)
         context = text_of(request.messages[0])
-        prompts = [context + continuation for continuation in request.continuations]
-        body = {
-            "model": self.spec.name,
-            "prompt": prompts if len(prompts) > 1 else prompts[0],
-            "max_tokens": self.tokens_after_echo,
-            "echo": True,
-            "logprobs": 1,
-            # Servers that apply the temperature to log-probabilities leave them as they are at 1.
-            "temperature": 1,
-        }
-        reply = await self._client.post("/completions", body, COMPLETION)
+        reply = await self._echo_all([context + continuation for continuation in request.continuations])
         if isinstance(reply, Rejection):
             if reply.filtered:
                 return Reply(finish="refusal")
@@ -86,6 +79,46 @@ class OpenAIModel(HttpModel):
             return found
         served_by = self._secrets.hide_in_reply(reply.model) if reply.model else None
         return Reply(likelihoods=found, usage=reply.counted(), served_by=served_by)
+
+    async def _echo_all(self, prompts: list[str]) -> Completion | Rejection:
+        """In one request if the server takes a list of prompts, and otherwise one after another."""
+        if len(prompts) > 1 and self._takes_prompt_lists is not False:
+            reply = await self._echo(prompts)
+            if isinstance(reply, Completion) and len(reply.choices) == len(prompts):
+                self._takes_prompt_lists = True
+                return reply
+            objected = isinstance(reply, Completion) or (
+                reply.status in (400, 422, 500) and not reply.too_long
+            )
+            if self._takes_prompt_lists or not objected:
+                return reply
+            self._takes_prompt_lists = False
+            usage = reply.counted() if isinstance(reply, Completion) else None
+            raise TryAgain("adjusted", f"{self.spec.label} takes one prompt at a time.", usage=usage)
+        # What an interrupted attempt has paid for is kept for the next.
+        replies = self._unfinished_echoes.pop(tuple(prompts), [])
+        try:
+            for prompt in prompts[len(replies) :]:
+                reply = await self._echo(prompt)
+                if isinstance(reply, Rejection):
+                    return reply
+                replies.append(reply)
+        finally:
+            if 0 < len(replies) < len(prompts):
+                self._unfinished_echoes[tuple(prompts)] = replies
+        return merged(replies)
+
+    async def _echo(self, prompt: str | list[str]) -> Completion | Rejection:
+        body = {
+            "model": self.spec.name,
+            "prompt": prompt,
+            "max_tokens": self.tokens_after_echo,
+            "echo": True,
+            "logprobs": 1,
+            # Servers that apply the temperature to log-probabilities leave them as they are at 1.
+            "temperature": 1,
+        }
+        return await self._client.post("/completions", body, COMPLETION)
 
     def _cannot_score(self, why: str) -> InputError:
         return InputError(
