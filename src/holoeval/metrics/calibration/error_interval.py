@@ -68,7 +68,7 @@ def _least_error(forecasts: Forecasts, binned: Codes, gaps: Floats) -> float:
     sizes = np.bincount(binned, forecasts.weights)
 
     def shrunk(cut: float) -> Floats:
-        return np.sign(gaps) * np.maximum(np.abs(gaps) - cut * sizes, 0)
+        return gaps - np.clip(gaps, -cut * sizes, cut * sizes)
 
     def explains(true_gaps: Floats) -> bool:
         chances = np.clip(forecasts.confidences + (true_gaps / sizes)[binned], 0, 1)
