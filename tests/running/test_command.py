@@ -145,5 +145,5 @@ def test_max_cost_stops_the_run_below_the_cap_and_it_resumes(start, tmp_path):
 def test_a_server_that_is_not_there_is_named(start):
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{ours.getsockname()[1]}/v1"
+        url = f"http://127.0.0.1:{ours.getsockname()[1]}"
         assert url in ended(start(url), 2)[1]

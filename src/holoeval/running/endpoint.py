@@ -206,7 +206,8 @@ class Endpoint:
             lane.due.appendleft(job)
         else:
             self._counts.retries += 1
-            lane.retries.add("timed out" if flight.timed_out else _CAUSES[error.kind], str(error), now)
+            if self.pace.reached:  # otherwise the error that follows says it all
+                lane.retries.add("timed out" if flight.timed_out else _CAUSES[error.kind], str(error), now)
             self._loop.call_later(max(back_off(job), error.retry_after or 0), self._requeue, lane, job)
 
     def _hold_against(self, flight: _Flight, error: TryAgain, now: float) -> None:

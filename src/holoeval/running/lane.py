@@ -60,7 +60,7 @@ class Lane:
         self._suspects.add(job.key)
         if len(self._suspects) >= _SUSPECTS_LATER:
             self.solos_left = 0
-        if len(self._suspects) >= 3 and self.untried:
+        elif len(self._suspects) >= 3 and self.untried:
             # Neighbours are alike and may fail alike, so judge the model on requests from all over the queue.
             position = int(len(self._suspects) * _GOLDEN_RATIO % 1 * len(self.untried))
             elsewhere = self.untried[position]
@@ -85,7 +85,7 @@ class Lane:
             return
         answered = self._ledger.answered[self.model.identity]
         # A resumed run meets its old failures one after another, with stored replies in between.
-        if self.untried and answered - self._answered_before_suspects < self._lost_suspects:
+        if self.untried and answered == self._answered_before_suspects:
             raise IncompleteError(
                 f"The {'last' if answered else 'first'} {self._lost_suspects} requests to {label} all failed "
                 f"({reason}): put that right, then run the same command to resume."

@@ -20,11 +20,11 @@ class Pace:
 
     def __init__(self, address: str) -> None:
         self.replies = 0
+        self.reached = False
         self._address = without_secrets(address)
         self._seconds_per_request = 0.0
         self._seconds_per_token = 0.0
         self._next_request = self._next_tokens = self._paused_until = -math.inf
-        self._reached = False
         self._turned_away = 0
         self._setbacks = 0
         self._first_setback = 0.0
@@ -62,7 +62,7 @@ class Pace:
 
     def responded(self) -> None:
         """It gave a final result, good or bad."""
-        self._reached = True
+        self.reached = True
         self._turned_away = self._setbacks = 0
 
     def set_back(self, error: TryAgain, now: float, *, idle: bool, blocked: bool) -> None:
@@ -73,10 +73,10 @@ class Pace:
         if not self._setbacks:
             self._first_setback = now
         self._setbacks += 1
-        self._reached |= error.kind != "unreachable"
+        self.reached |= error.kind != "unreachable"
         self._turned_away = 0 if error.kind == "fault" else self._turned_away + 1
         self._check(error, now - self._first_setback, blocked=blocked)
-        if not self._reached:
+        if not self.reached:
             self.pause(now + 0.5 * self._setbacks)
         elif self.shut and idle:
             wait = min(_LONGEST_PAUSE, max(0.25, (now - self._first_setback) / 2))
@@ -86,10 +86,9 @@ class Pace:
 
     def _check(self, error: TryAgain, seconds: float, *, blocked: bool) -> None:
         reason = str(error).rstrip(".")
-        if not self._reached and self._setbacks >= _TRIES_TO_REACH:
-            raise InputError(
-                f"Cannot reach {self._address} ({reason}): start the server, or correct its address."
-            )
+        if not self.reached and self._setbacks >= _TRIES_TO_REACH:
+            advice = f"Cannot reach {self._address} ({reason}): start the server, or correct its address."
+            raise InputError(str(error) if self._address in reason else advice)
         if (error.retry_after or 0) > _LONGEST_RETRY_AFTER:
             raise IncompleteError(
                 f"{self._address} asks for a wait of {error.retry_after:,.0f} seconds ({reason}): "
