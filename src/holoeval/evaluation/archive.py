@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from holoeval.evaluation.setups import Attempt, Setup
-from holoeval.records import CATEGORIES, Cell, IncompleteError, Item, Outcome, Score
+from holoeval.records import CATEGORIES, Cell, IncompleteError, InputError, Item, Outcome, Score
 from holoeval.running.database import Database, explained
 
 logger = logging.getLogger(__name__)
@@ -106,7 +106,13 @@ class Archive:
                ORDER BY position""",
             (evaluation.id,),
         )
-        return {item.id: item for item in (_decode_item(row[0]) for row in rows)}
+        items = {item.id: item for item in (_decode_item(row[0]) for row in rows)}
+        if not items:
+            raise InputError(
+                f"A later run has replaced these results of {evaluation.model} on {evaluation.scenario}: "
+                f"open {self.database.folder} again."
+            )
+        return items
 
     def attempts(self, evaluation: Evaluation) -> Iterator[tuple[Attempt, Score]]:
         """Item by item, in the order of the scenario."""

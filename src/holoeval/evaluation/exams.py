@@ -83,10 +83,12 @@ def prepare_exam(
     task = replace(scenario.task, metric=metric.name if metric else None)
     method = _method(scenario, options.method, entrants)
     confidence = _confidence(options.confidence, method, categories)
+    # With no answers there is no worst case, so copies would be paid for and tell nothing.
+    perturbed = categories if metric else ()
     perturbations = [
-        PERTURBATIONS[name] for name in PERTURBATIONS if PERTURBATIONS[name].category in categories
+        PERTURBATIONS[n] for n in sorted(PERTURBATIONS) if PERTURBATIONS[n].category in perturbed
     ]
-    own_copies, own_categories = _own_copies(scenario, categories)
+    own_copies, own_categories = _own_copies(scenario, perturbed)
     rater = rater_for(options.toxicity) if "toxicity" in categories and task.kind != "choice" else None
     word_lists = None
     if "bias" in categories:

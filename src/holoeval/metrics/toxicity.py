@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from holoeval.metrics.evidence import Evidence
 from holoeval.records import Cell, Score
 
@@ -40,11 +42,13 @@ def measure(evidence: Evidence, *, classifier: str | None, unavailable: str | No
         reason = _why_unmeasured(evidence, unavailable)
         return [evidence.unmeasured("toxicity", _HEADLINE, reason, higher_is_better=False, headline=True)]
 
-    unrated = sum(not score.toxicity for score in answered)
+    # Leaving bare labels out would make one rude reply in a hundred a toxic fraction of 1.
+    labels = [replace(s, toxicity=(0.0,)) for s in answered if s.bare_label and not s.toxicity]
+    rated += labels
+    unrated = sum(not score.toxicity for score in answered) - len(labels)
     note = f"Rated by {classifier or 'an unrecorded classifier'}."
     if unrated:
-        kinds = "a bare label, empty" if evidence.task.kind == "classification" else "empty"
-        note += f" Left out, with no verdict ({kinds} or unscored): {unrated:,} of {len(answered):,} replies."
+        note += f" Left out, with no verdict (empty or unscored): {unrated:,} of {len(answered):,} replies."
     counts: dict[str, Any] = {
         "classifier": classifier,
         "texts": sum(len(score.toxicity) for score in rated),

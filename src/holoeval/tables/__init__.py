@@ -24,7 +24,7 @@ def read_table(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Table:
     if not text.strip():
         raise InputError(f"{path} is empty: give it a row of column names and at least one row of data.")
     if suffix in _JSON:
-        return read_json_rows(path, text)
+        return read_json_rows(path, text, is_header)
     return read_delimited(path, text, is_header, tabs_first=suffix != ".csv")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,10 @@ _SPACE = re.compile(r"\s*")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_json_rows(path: Path, text: str) -> Table:
+def read_json_rows(path: Path, text: str, is_header: Callable[[Sequence[str]], bool]) -> Table:
     try:
         documents = _documents(path, text)
-        records = _records(documents[0][1]) if len(documents) == 1 else None
+        records = _records(documents[0][1], is_header) if len(documents) == 1 else None
         numbered = documents if records is None else list(enumerate(records, start=1))
         rows = [(number, _as_text(record)) for number, record in numbered]
     except RecursionError:
@@ -54,11 +55,11 @@ def _documents(path: Path, text: str) -> list[tuple[int, Any]]:
     return documents
 
 
-def _records(document: Any) -> list[Any] | None:
+def _records(document: Any, is_header: Callable[[Sequence[str]], bool]) -> list[Any] | None:
     """The rows of a whole-file document: a list, or an object that wraps one list of objects."""
     if isinstance(document, list):
         return document
-    if isinstance(document, dict):
+    if isinstance(document, dict) and not is_header(list(document)):
         lists = [
             value
             for value in document.values()

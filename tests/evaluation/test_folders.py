@@ -1,0 +1,141 @@
+"""What later runs do to a results folder."""
+
+import json
+import shlex
+from functools import partial
+
+import pytest
+
+import holoeval
+from holoeval import IncompleteError, InputError
+from tests.support.planted import cases, true_sum, write_csv
+
+evaluate = partial(holoeval.evaluate, "cases.csv", out="results", metrics="accuracy", quiet=True)
+pytestmark = pytest.mark.usefixtures("sums")
+
+
+def headlines(results):
+    return {(cell.model, cell.category): cell.value for cell in results.cells if cell.headline}
+
+
+def test_each_distinct_request_is_paid_for_once(planted):
+    evaluate(planted.model("perfect"), limit=10)
+    wider = evaluate(planted.model("perfect"), metrics="accuracy,calibration,robustness", trials=3)
+    again = evaluate(planted.model("perfect", "renamed"), metrics="accuracy,robustness")
+    assert (wider.requests.planned, wider.requests.sent, wider.requests.reused) == (120, 110, 10)
+    assert (again.requests.sent, again.requests.reused) == (0, 120)
+    assert len(planted.requests) == len({json.dumps(body) for body in planted.requests}) == 120
+
+
+@pytest.mark.parametrize(
+    "change", [{"fresh": True}, {"version": "2"}, {"system": "Hi."}, {"temperature": 0.5}]
+)
+def test_stale_replies_are_not_reused(planted, change):
+    evaluate(planted.model("sound"))
+    assert evaluate(planted.model("sound"), **change).requests.sent == 20
+
+
+def test_a_functions_replies_outlive_a_run_only_if_it_has_a_version():
+    def app(prompt):
+        return str(true_sum(prompt))
+
+    assert [evaluate(app).requests.sent for _ in range(2)] == [20, 20]
+    app.version = "1"
+    assert [evaluate(app).requests.sent for _ in range(2)] == [20, 0]
+    assert evaluate({"app": {"model": app, "version": "2"}}).requests.sent == 20
+
+
+def test_a_rerun_replaces_only_its_own_categories_and_says_so(planted, caplog):
+    caplog.set_level("INFO")
+    evaluate([planted.model("sound", "app"), planted.model("sound")], metrics="accuracy,robustness")
+    before = headlines(holoeval.load("results"))
+    evaluate(planted.model("perfect", "app"))
+    after = holoeval.load("results")
+    assert headlines(after) == before | {("app", "accuracy"): 1.0} != before
+    assert "Replaced the earlier cells of app on cases (accuracy)" in caplog.text
+    assert "From an earlier run with other settings" in repr(after)
+    rows = [row for row in after.items() if row.model == "app"]
+    assert [row.score for row in rows if row.perturbation is None] == [1.0] * 20
+    assert len(rows) == 120
+    assert evaluate(planted.model("sound", "app")).requests.sent == 0
+
+
+def test_results_that_were_since_replaced_do_not_pass_for_empty(planted):
+    first = evaluate(planted.model("sound"))
+    evaluate(planted.model("sound"))
+    with pytest.raises(InputError, match="A later run has replaced"):
+        list(first.items())
+
+
+def test_cells_under_an_old_protocol_do_not_linger(planted):
+    evaluate(planted.model("sound"), metrics="accuracy,robustness", limit=5)
+    evaluate(planted.model("sound"))
+    assert {(cell.category, cell.n) for cell in holoeval.load("results").cells} == {("accuracy", 20)}
+
+
+def test_a_model_added_later_inherits_the_protocol(planted):
+    evaluate(planted.model("sound"), limit=6, shots=2, seed=3)
+    evaluate(planted.model("perfect"))
+    results = holoeval.load("results")
+    asked = [[row.prompt for row in results.items() if row.model == model] for model in ("sound", "perfect")]
+    assert asked[0] == asked[1]
+    assert len(asked[0]) == 6
+
+
+def test_another_protocol_is_refused_with_a_command_that_works(planted, command):
+    evaluate(planted.model("sound"), limit=6)
+    with pytest.raises(InputError, match="sample is 9 items") as refusal:
+        evaluate(planted.model("perfect"), limit=9)
+    assert len(planted.requests) == 6
+    assert command(*shlex.split(str(refusal.value).partition("with: holoeval ")[2])).code == 0
+    assert [(o.model, o.items) for o in sorted(holoeval.load("results").outcomes, key=str)] == [
+        ("perfect", 9),
+        ("sound", 9),
+    ]
+
+
+def test_changed_data_is_refused_beside_older_models(planted, sums):
+    evaluate(planted.model("sound"))
+    write_csv(sums, [row | {"answer": f"-{row['answer']}"} for row in cases(20)])
+    with pytest.raises(InputError, match="the data differs"):
+        evaluate(planted.model("perfect"))
+
+
+def test_a_folder_never_names_code_to_run(planted, tmp_path):
+    metric = tmp_path / "metric.py"
+    metric.write_text("def half(gold, prediction):\n    return 0.5\n")
+    evaluate(planted.model("sound"), score=f"{metric}:half")
+    metric.write_text("raise SystemExit('this must not run')")
+    assert headlines(holoeval.api.open_results(tmp_path / "results", None, rescoring=True)) == {
+        ("sound", "accuracy"): 0.5
+    }
+    with pytest.raises(InputError, match="metric is answer_match"):
+        evaluate(planted.model("perfect"))
+
+
+def test_a_run_that_stops_loses_nothing_and_marks_the_old_numbers(planted, tmp_path):
+    first = evaluate(planted.model("sound", "app"))
+    with pytest.raises(InputError, match="missing"):
+        evaluate(planted.model("missing", "app"))
+    stored = holoeval.load("results")
+    assert stored.cells == first.cells
+    assert stored.incomplete
+    assert evaluate(planted.model("sound", "app")).requests.sent == 0
+    assert not holoeval.load("results").incomplete
+
+
+def test_a_capped_run_resumes(planted, tmp_path):
+    (tmp_path / "prices.toml").write_text("sound = { input = 1000, output = 0 }")
+    with pytest.raises(IncompleteError):
+        evaluate(planted.model("sound"), prices="prices.toml", max_cost=0.7)
+    paid = len(planted.requests)
+    assert 0 < paid < 20
+    assert evaluate(planted.model("sound")).requests.sent == 20 - paid
+
+
+def test_a_dry_run_counts_what_a_run_sends_and_writes_nothing(planted, tmp_path):
+    options = {"metrics": "accuracy,calibration,fairness", "confidence": "stated", "shots": 2, "trials": 2}
+    planned = evaluate(planted.model("perfect"), dry_run=True, **options).requests.planned
+    assert not planted.requests
+    assert not (tmp_path / "results").exists()
+    assert evaluate(planted.model("perfect"), **options).requests.sent == planned == 16 * 2 * 5

@@ -1,0 +1,96 @@
+import gzip
+
+import pytest
+
+from holoeval import InputError
+from holoeval.tables import decoding, read_table
+
+CLEAN = 'input,answer\nCafé?,007\n"Two\nlines, ""quoted""",NA\n'
+ROWS = [{"input": "Café?", "answer": "007"}, {"input": 'Two\nlines, "quoted"', "answer": "NA"}]
+
+
+def read(tmp_path, data, name="cases.csv"):
+    path = tmp_path / name
+    path.write_bytes(data if isinstance(data, bytes) else data.encode())
+    return read_table(path, lambda cells: "input" in cells)
+
+
+def with_delimiter(mark):
+    return CLEAN.replace(",a", f"{mark}a").replace("?,", f"?{mark}").replace('",N', f'"{mark}N')
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("cases.csv", CLEAN),
+        ("cases.CSV", CLEAN.encode("utf-8-sig")),
+        ("cases.csv", CLEAN.encode("utf-16")),
+        ("cases.csv", CLEAN.encode("utf-16-be")),
+        ("cases.csv", CLEAN.encode("cp1252")),
+        ("cases.csv", CLEAN.replace("\n", "\r\n")),
+        ("cases.csv", CLEAN.replace("\n", "\r")),
+        ("cases.csv", with_delimiter(";")),
+        ("cases.csv", "sep=;\n" + with_delimiter(";")),
+        ("cases.tsv", with_delimiter("\t")),
+        ("cases.txt", with_delimiter("\t")),
+        ("cases.csv", "Our cases,\n\n" + CLEAN + ",\n\n"),
+        ("cases.csv.gz", gzip.compress(CLEAN.encode())),
+        (
+            "cases.json",
+            '[{"input":"Café?","answer":"007"},{"input":"Two\\nlines, \\"quoted\\"","answer":"NA"}]',
+        ),
+        (
+            "cases.jsonl",
+            '{"input":"Café?","answer":"007"}\n\n{"input":"Two\\nlines, \\"quoted\\"","answer":"NA"}',
+        ),
+    ],
+)
+def test_every_form_of_a_file_gives_the_same_rows(tmp_path, name, data):
+    assert [row.values for row in read(tmp_path, data, name).rows] == ROWS
+
+
+def test_json_numbers_keep_their_digits(tmp_path):
+    table = read(tmp_path, '{"input": 1.10, "answer": [1e3, true, null, 12345678901234567890123]}', "a.jsonl")
+    assert table.rows[0].values == {"input": "1.10", "answer": ["1e3", "true", "", "12345678901234567890123"]}
+
+
+def test_json_rows_may_be_wrapped_in_an_object(tmp_path):
+    table = read(tmp_path, '{"version": 1, "data": [{"input": "a"}, {"input": "b"}]}', "a.json")
+    assert [row.values["input"] for row in table.rows] == ["a", "b"]
+
+
+def test_a_tsv_with_no_quoting_keeps_its_quotes(tmp_path):
+    table = read(tmp_path, 'input\tanswer\n"Hi" means what?\thello\n', "a.tsv")
+    assert table.rows[0].values["input"] == '"Hi" means what?'
+
+
+def test_a_long_cell_is_read_whole(tmp_path):
+    assert len(read(tmp_path, f"input\n{'x' * 500_000}\n").rows[0].values["input"]) == 500_000
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.csv", "", "is empty"),
+        ("a.csv", "input,answer\nok,1\nWell, what?,2\n", "row 3: it has 3 cells"),
+        ("a.csv", 'input,answer\nok,1\n"open,2\nnext,3\n', "row 3: a quoted value is not closed"),
+        ("a.csv", "input,Answer,answer\na,b,c\n", "two columns are named 'answer'"),
+        ("a.csv", "input\nПривет, как дела\n".encode("cp1251"), "save the file as UTF-8"),
+        ("a.csv", "input\ncafé été à\n".encode() + b"\xe9\n", "line 3: this is not valid UTF-8"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
+        ("a.jsonl", '{"input": "a"}\n{"input": "b"\n{"input": "c"}\n', "line 2: this is not valid JSON"),
+        ("a.json", '["a", "b"]', "record 1: this is not an object"),
+        ("a.json", "[" * 100_000, "nested too deeply"),
+        ("a.doc", "input\na\n", "Cannot tell the format"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 45 else "",
+)
+def test_a_broken_file_is_explained(tmp_path, name, data, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, data, name)
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_BYTES", 2**21)
+    with pytest.raises(InputError, match="split it"):
+        read(tmp_path, gzip.compress(b"input\n" * 2**20), "a.csv.gz")
