@@ -150,6 +150,9 @@ def test_a_first_token_has_no_probability_to_score(serve):
         text_reply(*[(" x", {"content": [token(" x", -1.0)]})] * 2),
         text_reply(*[("Pick one: a", None)] * 2),
         text_reply(("Pick one: a", None)),
+        lambda body: text_reply(
+            *[(f"{p}.", {"tokens": [p[:-2], p[-2:]], "token_logprobs": [None, -1]}) for p in body["prompt"]]
+        ),
         error(400, "Setting 'echo' and 'logprobs' at the same time is not supported."),
         error(500, "Unsupported param: echo"),
         Raw(404, {"detail": "Not Found"}),

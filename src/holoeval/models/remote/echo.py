@@ -42,6 +42,10 @@ def _continuation_values(context: str, continuation: str, choice: Choice) -> lis
     if all(not value for value in values) or any(value and value > 1e-3 for value in values):
         raise NoEchoError("log-probabilities that are all zero or impossible")
 
+    # llama-cpp-python shifts every value by one token if the model has no start-of-text token.
+    if "".join(texts) == whole and len(choice.text or "") > len(whole):
+        raise NoEchoError("fewer log-probabilities than tokens, so they may be misaligned")
+
     scored = whole[len(context.rstrip(" ")) :]
     place = _place(whole, scored, choice.text or "", texts, logprobs.text_offset)
     if place is None:
