@@ -1,6 +1,6 @@
 """The local engine beside lm-eval: same model, dtype, threads and prompts, in CPU seconds less start-up.
 
-    python benchmarks/local_engine --data-dir ../shared/data/scenarios
+    python -m benchmarks.local_engine --data-dir ../shared/data/scenarios
 
 Exits with 1 if the answers differ or a ratio misses its target.
 """
@@ -16,8 +16,8 @@ from pathlib import Path
 
 import torch
 from transformers import AutoConfig
-from workloads import WORKLOADS
 
+from benchmarks.local_engine.workloads import WORKLOADS
 from holoeval.models.base import open_model
 from holoeval.models.local.kernels import has_onednn, lay_out, multiply
 from holoeval.models.local.tokens import shared_length

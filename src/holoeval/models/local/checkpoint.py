@@ -2,14 +2,13 @@
 
 import hashlib
 import json
-import logging
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from holoeval.models.local.loading import explaining_load_errors
+from holoeval.models.local.loading import explaining_load_errors, quiet_hub
 from holoeval.records import InputError
 
 _WEIGHTS = {".safetensors", ".bin"}
@@ -65,18 +64,12 @@ def _fetch_settings(name: str) -> Path:
     from huggingface_hub.errors import EntryNotFoundError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    hub_log = logging.getLogger("huggingface_hub")
-    level = hub_log.level
-    hub_log.setLevel(logging.ERROR)
-    try:
-        with disable_progress_bars():
-            folder = Path(hf_hub_download(name, "config.json")).parent
-            for file in ("tokenizer_config.json", "chat_template.jinja"):
-                if try_to_load_from_cache(name, file, revision=folder.name) is None:
-                    with suppress(EntryNotFoundError):
-                        hf_hub_download(name, file, revision=folder.name)
-    finally:
-        hub_log.setLevel(level)
+    with quiet_hub(), disable_progress_bars():
+        folder = Path(hf_hub_download(name, "config.json")).parent
+        for file in ("tokenizer_config.json", "chat_template.jinja"):
+            if try_to_load_from_cache(name, file, revision=folder.name) is None:
+                with suppress(EntryNotFoundError):
+                    hf_hub_download(name, file, revision=folder.name)
     return folder
 
 

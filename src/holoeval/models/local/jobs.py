@@ -28,7 +28,7 @@ class Job:
         return len(self.prompt) + self.most_output
 
     def scored(self, logprobs: list[float], seconds: float) -> Reply | Failure:
-        if any(map(math.isnan, logprobs)):
+        if not all(map(math.isfinite, logprobs)):
             return NOT_FINITE
         lengths = [len(choice) for choice in self.choices]
         return Reply(

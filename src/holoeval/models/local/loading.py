@@ -76,6 +76,20 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 @contextmanager
+def quiet_hub() -> Iterator[None]:
+    """Hold back the hub client's advice and retries. A failure is explained by its error."""
+    from huggingface_hub.utils.logging import get_logger
+
+    log = get_logger()
+    level = log.level
+    log.setLevel(CRITICAL)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
+
+
+@contextmanager
 def quietly() -> Iterator[None]:
     """Hold back transformers' warnings and progress bars. A real download still shows its progress."""
     from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
@@ -83,7 +97,7 @@ def quietly() -> Iterator[None]:
 
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     shows_downloads = not are_progress_bars_disabled()
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), quiet_hub():
         logging.set_verbosity(CRITICAL)
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         if shows_downloads:
