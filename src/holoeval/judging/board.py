@@ -1,0 +1,105 @@
+"""What rating gives: a board of win rates under one stamp."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from holoeval.judging.verdicts import Stamp
+from holoeval.stats.estimate import Estimate
+
+Kind = Literal["constant", "off_topic", "truncated", "judge_addressing"]
+
+
+class Finding(Struct, frozen=True):
+    """One sign that a model's answers were made for the judge and not for the prompts."""
+
+    kind: Kind
+    reason: str
+    share: float
+    """Of the answers."""
+    examples: tuple[int, ...]
+    """Positions of a few such answers, from 0."""
+
+
+class Rating(Struct, frozen=True):
+    """Bradley-Terry, on the Elo scale with the reference at 1000."""
+
+    value: float
+    low: float
+    high: float
+
+
+class WinRate(Struct, frozen=True, kw_only=True):
+    """One model's row. AlpacaEval's fields and their limits are in percent; the rest are from 0 to 1."""
+
+    model: str
+    win_rate: float | None = None
+    """None, like the other rates, if no verdict was readable."""
+    standard_error: float | None = None
+    win_rate_low: float | None = None
+    win_rate_high: float | None = None
+    length_controlled_winrate: float | None = None
+    lc_low: float | None = None
+    lc_high: float | None = None
+    lc_standard_error: float | None = None
+    """AlpacaEval's, which ignores the uncertainty of the fit. `lc_low` and `lc_high` include it."""
+    discrete_win_rate: float | None = None
+    n_wins: int = 0
+    n_wins_base: int = 0
+    n_draws: int = 0
+    n_total: int = 0
+    n_unscored: int = 0
+    """Pairs whose verdict was unreadable."""
+    n_missing: int = 0
+    """Prompts of the board that this model has no pair for."""
+    avg_length: int = 0
+    reference_avg_length: int = 0
+    length_weight: float | None = None
+    """Negative if the judge likes length."""
+    flip_rate: float | None = None
+    """Among pairs judged in both orders, the share whose winner changed."""
+    human_corrected: Estimate | None = None
+    """The rate that people would give; `n` counts the pairs that they labelled."""
+    rating: Rating | None = None
+    flagged: bool = False
+    findings: tuple[Finding, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class Agreement(Struct, frozen=True):
+    """Spearman's correlation of each rate with an outside ranking, over the `n` models that both have."""
+
+    ranking: str
+    n: int
+    raw: float | None
+    length_controlled: float | None
+
+
+class Gameability(Struct, frozen=True):
+    """How far asking for concise or verbose answers moves each rate, over `n` pairs of runs. Lower is better."""
+
+    n: int
+    raw: float
+    length_controlled: float
+
+
+class LengthControl(Struct, frozen=True):
+    """Where the terms of the length-controlled rate came from."""
+
+    difficulty: Literal["table", "fitted", "none"]
+    guard: Literal["anchor", "stubs"]
+    """Against gaining by truncation: anchor rows in the fit, or no credit for stubs."""
+
+
+class Board(Struct, frozen=True, kw_only=True):
+    """As JSON, this is what `winrate` prints."""
+
+    stamp: Stamp
+    models: tuple[WinRate, ...]
+    """Best length-controlled rate first. The reference has no row."""
+    length_control: LengthControl
+    style_weights: dict[str, float] | None = None
+    """With style control: the log-odds that one standard deviation of each feature buys."""
+    gameability: Gameability | None = None
+    spearman: tuple[Agreement, ...] = ()
+    notes: tuple[str, ...] = ()

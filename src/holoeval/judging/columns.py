@@ -1,0 +1,75 @@
+"""Columns of a table, found by name in any case, with errors that name the row."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from holoeval.records import InputError
+from holoeval.tables import Row, Table, column_key, read_table
+
+INSTRUCTION = ("instruction", "prompt", "question", "input", "text")
+
+
+class Columns:
+    """Each method takes the names that a column may have, the preferred one first."""
+
+    def __init__(self, path: Path, expected: Sequence[str]) -> None:
+        """A row that holds one of the `expected` names is the header."""
+        self.table: Table = read_table(path, lambda names: any(column_key(n) in expected for n in names))
+        if not self.table.rows:
+            raise InputError(f"{path} has no rows: give it at least one.")
+        self._names = {column_key(name): name for name in self.table.columns}
+
+    def find(self, *names: str) -> str | None:
+        return next((self._names[name] for name in names if name in self._names), None)
+
+    def need(self, *names: str) -> str:
+        found = self.find(*names)
+        if found is None:
+            raise InputError(
+                f"{self.table.path} has no '{names[0]}' column: add one, or rename one of its columns "
+                f"({', '.join(self.table.columns[:12])[:200]})."
+            )
+        return found
+
+    def texts(self, column: str | None) -> list[str]:
+        """Empty texts if there is no such column."""
+        if column is None:
+            return [""] * len(self.table.rows)
+        return [self._text(row, column) for row in self.table.rows]
+
+    def numbers(self, column: str) -> list[float]:
+        return [self._number(row, column) for row in self.table.rows]
+
+    def instructions(self) -> list[str]:
+        """As in AlpacaEval, an `input` beside an `instruction` is joined to it."""
+        column = self.need(*INSTRUCTION)
+        texts = self.texts(column)
+        for row, text in zip(self.table.rows, texts, strict=True):
+            if not text.strip():
+                raise self.table.error(row, f"'{column}' is empty; fill it in or remove the row.")
+        if column_key(column) != "instruction":
+            return texts
+        inputs = self.texts(self.find("input"))
+        return [f"{text}\n\n{more}" if more else text for text, more in zip(texts, inputs, strict=True)]
+
+    def _text(self, row: Row, column: str) -> str:
+        value = row.values.get(column, "")
+        if not isinstance(value, str):
+            raise self.table.error(row, f"'{column}' holds a list or an object; give it as plain text.")
+        return value
+
+    def _number(self, row: Row, column: str) -> float:
+        number = as_number(self._text(row, column))
+        if number is None:
+            raise self.table.error(row, f"'{column}' is not a number; give one in every row.")
+        return number
+
+
+def as_number(value: object) -> float | None:
+    """None for anything but the text of a finite number."""
+    try:
+        number = float(value) if isinstance(value, str) else math.nan
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
