@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from holoeval.cli import export, run, show
+from holoeval.cli import export, rank, run, show
 from holoeval.cli.output import fail
 from holoeval.records import HoloevalError
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(show.show)
+app.command()(rank.rank)
 app.command()(export.export)
 
 

@@ -1,19 +1,22 @@
 """The value of each item behind a stored headline, for the categories whose headline is a mean over items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+import msgspec
 
 from holoeval.evaluation.archive import Archive, Evaluation
 from holoeval.metrics.evidence import Evidence
 from holoeval.metrics.item_means import Observation
 from holoeval.metrics.toxicity import THRESHOLD
 from holoeval.metrics.worst_case import Family, worst
-from holoeval.records import Category
+from holoeval.records import Category, Cell, Item, Score
 from holoeval.stats.samples import Codes, Floats, exact_mean
 
 MEANS_OVER_ITEMS: tuple[Category, ...] = ("accuracy", "robustness", "fairness", "toxicity")
 
 _ROUNDING = 1e-9
+_decode_score = msgspec.json.Decoder(Score).decode
 
 
 class ItemValues(NamedTuple):
@@ -25,34 +28,38 @@ class ItemValues(NamedTuple):
     """Numbered over the whole sample, so that models which were asked the same items agree."""
 
 
-def stored_evidence(archive: Archive, evaluation: Evaluation) -> Evidence:
-    """With no items and no scores, if only the cells were stored."""
-    setup, scores = evaluation.setup, [score for _, score in archive.attempts(evaluation)]
-    return Evidence(
-        evaluation.model,
-        evaluation.scenario,
-        setup.task,
-        archive.items(evaluation),
-        scores,
-        setup.perturbations,
-    )
-
-
 def item_values(archive: Archive, evaluation: Evaluation) -> dict[Category, ItemValues]:
     """For each measured headline that is the mean of its stored items. An imported one may not be."""
-    headlines = {
-        cell.category: cell.value
-        for cell in evaluation.cells
-        if cell.headline and cell.value is not None and cell.category in MEANS_OVER_ITEMS
-    }
-    if not headlines:
-        return {}
-    evidence = stored_evidence(archive, evaluation)
+    return next(each_item_values(archive, [evaluation]))
+
+
+def each_item_values(
+    archive: Archive, evaluations: Sequence[Evaluation]
+) -> Iterator[dict[Category, ItemValues]]:
+    """The same for many evaluations, reading the items that they share only once."""
+    connection = archive.database.connection
+    samples = dict(connection.execute("SELECT id, sample FROM evaluations"))
+    clustered: dict[int | None, dict[str, Item]] = {}
+    for evaluation in evaluations:
+        sample = samples.get(evaluation.id)
+        if sample not in clustered:
+            items = archive.items(evaluation).values()
+            clustered[sample] = {item.id: Item(item.id, "", cluster=item.cluster) for item in items}
+        rows = connection.execute("SELECT score FROM attempts WHERE evaluation = ?", (evaluation.id,))
+        setup, scores = evaluation.setup, [_decode_score(score) for (score,) in rows]
+        evidence = Evidence(
+            evaluation.model, evaluation.scenario, setup.task, clustered[sample], scores, setup.perturbations
+        )
+        yield _behind(evaluation.cells, evidence)
+
+
+def _behind(cells: Sequence[Cell], evidence: Evidence) -> dict[Category, ItemValues]:
     found = {}
-    for category, headline in headlines.items():
-        means = evidence.averaged(_observations(evidence, category))
-        if means and abs(exact_mean(means.values) - headline) <= _ROUNDING:
-            found[category] = ItemValues(means.ids, means.values, means.clusters)
+    for cell in cells:
+        if cell.headline and cell.value is not None and cell.category in MEANS_OVER_ITEMS:
+            means = evidence.averaged(_observations(evidence, cell.category))
+            if means and abs(exact_mean(means.values) - cell.value) <= _ROUNDING:
+                found[cell.category] = ItemValues(means.ids, means.values, means.clusters)
     return found
 
 

@@ -1,1 +1,21 @@
 """Intervals, paired tests and ranks. Arrays in, typed results out; nothing here knows of models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from holoeval.stats.ranks import mean_score, mean_win_rate
+
+__all__ = ["mean_score", "mean_win_rate"]
+
+_HOMES = {"mean_score": "ranks", "mean_win_rate": "ranks"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,94 @@
+"""`holoeval rank`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from holoeval.cli.output import Json, fail, print_json
+from holoeval.records import IncompleteError
+
+
+class By(StrEnum):
+    SCORE = "mean-score"
+    WIN_RATE = "mean-win-rate"
+
+
+class TieRule(StrEnum):
+    HALF = "half"
+    ROW_ORDER = "row-order"
+
+
+def rank(
+    sources: Annotated[
+        list[Path] | None,
+        Argument(
+            metavar="[SOURCE]...",
+            help="Results folders, or CSV grids of models by scenarios, one for each category. "
+            "[default: holoeval-results]",
+        ),
+    ] = None,
+    by: Annotated[By | None, Option(help="The rule. [default: mean-score where the scales agree]")] = None,
+    category: Annotated[
+        str | None, Option(metavar="NAME", help="The category or grid to rank. [default: accuracy]")
+    ] = None,
+    lower_is_better: Annotated[
+        bool, Option("--lower-is-better", help="For every column of a grid that has no arrow in its heading.")
+    ] = False,
+    lower: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Lower is better in this column or grid alone.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Leave out a column or scenario.")
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=N", help="Weigh a scenario (the others weigh 1), or blend the categories named."
+        ),
+    ] = None,
+    require: Annotated[
+        list[str] | None,
+        Option(metavar="LIMIT", help="Rank only the models that meet it, such as 'toxicity<1%'."),
+    ] = None,
+    against: Annotated[
+        Path | None,
+        Option(metavar="GRID", help="Place the models on a published board, on the shared columns."),
+    ] = None,
+    ties: Annotated[
+        TieRule, Option(help="Half a win each, or HELM's old rule, to see what it moved.")
+    ] = TieRule.HALF,
+    as_json: Json = False,
+) -> None:
+    """Rank models, and show which choices the ranks rest on.
+
+    The best worst-case accuracy with little toxicity: --category robustness --require 'toxicity<1%'.
+    """
+    from holoeval.ranking.choices import Choices, Limit, parse_weights
+    from holoeval.ranking.rank import rank as ranked
+    from holoeval.reporting import terminal
+    from holoeval.reporting.board import board
+
+    choices = Choices(
+        by=by.value if by else None,
+        ties=ties.value,
+        category=category,
+        lower_is_better=lower_is_better,
+        lower=lower or (),
+        ignore=ignore or (),
+        weights=parse_weights(weight or ()),
+        limits=[Limit.parse(text) for text in require or ()],
+        against=against,
+    )
+    ranking = ranked(sources or [Path("holoeval-results")], choices)
+    if as_json:
+        print_json(ranking)
+    else:
+        terminal.show(board(ranking))
+    if ranking.incomplete:
+        fail(
+            "These ranks rest on incomplete results: finish the run first.",
+            IncompleteError.exit_code,
+            as_json=False,
+        )

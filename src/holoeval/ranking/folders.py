@@ -1,0 +1,176 @@
+"""Results folders to a grid for each category."""
+
+import math
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from holoeval.evaluation.archive import Archive
+from holoeval.evaluation.item_values import MEANS_OVER_ITEMS, ItemValues, each_item_values
+from holoeval.evaluation.stamps import Protocol
+from holoeval.ranking.choices import Mentions
+from holoeval.ranking.grid import Column, Grid
+from holoeval.ranking.headings import scenario_key
+from holoeval.ranking.notices import Notices, listed
+from holoeval.records import CATEGORIES, Category, Cell, IncompleteError, InputError
+from holoeval.running.database import Database
+from holoeval.stats.item_draws import ItemTable
+from holoeval.stats.quantiles import normal_critical
+
+
+class _Entry(NamedTuple):
+    folder: Path
+    cell: Cell
+    protocol: Protocol
+    items: ItemValues | None
+
+
+@dataclass
+class Sources:
+    grids: dict[str, Grid] = field(default_factory=dict)
+    unavailable: dict[str, str] = field(default_factory=dict)
+    """Why a category has no grid."""
+    unmeasured: set[str] = field(default_factory=set)
+    """The unavailable categories that no model has a number for."""
+    incomplete: bool = False
+
+
+def read_folders(folders: Sequence[Path], ignored: Mentions, notices: Notices) -> Sources:
+    sources, entries = Sources(), list[_Entry]()
+    for folder in folders:
+        found, incomplete = _read(folder, ignored)
+        entries += found
+        if incomplete:
+            sources.incomplete = True
+            notices.add(
+                f"The results are incomplete for {listed(incomplete)}: run them again to resume.", str(folder)
+            )
+    entries = _told_apart(entries, notices)
+    models = sorted({entry.cell.model for entry in entries})
+    for category in CATEGORIES:
+        headlines = [entry for entry in entries if entry.cell.category == category]
+        by_scenario = defaultdict(list)
+        for entry in headlines:
+            if entry.cell.value is not None:
+                by_scenario[entry.cell.scenario].append(entry)
+        if conflict := next(filter(None, map(_conflict, by_scenario.values())), None):
+            sources.unavailable[category] = conflict
+            notices.add(f"Left out. {conflict}", category)
+        elif by_scenario:
+            sources.grids[category] = _grid(
+                category, models, [by_scenario[name] for name in sorted(by_scenario)]
+            )
+        elif headlines:
+            sources.unmeasured.add(category)
+            sources.unavailable[category] = (
+                f"No model's {category} was measured. {headlines[0].cell.not_measured}"
+            )
+    return sources
+
+
+def _read(folder: Path, ignored: Mentions) -> tuple[list[_Entry], list[str]]:
+    """Its headlines, and which model on which scenario is incomplete."""
+    with closing(Database.for_reading(folder)) as database:
+        archive = Archive(database)
+        evaluations, unfinished = archive.evaluations(), archive.unfinished()
+        if not evaluations:
+            error = IncompleteError if unfinished else InputError
+            raise error(
+                f"{folder} holds no finished evaluation: run the command that wrote it again to resume."
+            )
+        left_out = {scenario for scenario in {e.scenario for e in evaluations} if ignored.names(scenario)}
+        evaluations = [evaluation for evaluation in evaluations if evaluation.scenario not in left_out]
+        entries = [
+            _Entry(folder, cell, evaluation.setup.stamp.protocol, items.get(cell.category))
+            for evaluation, items in zip(evaluations, each_item_values(archive, evaluations), strict=True)
+            for cell in evaluation.cells
+            if cell.headline
+        ]
+    pairs = [(e.model, e.scenario) for e in evaluations if e.outcome.incomplete] + unfinished
+    return entries, [
+        f"{model} on {scenario}" for model, scenario in dict.fromkeys(pairs) if not ignored.names(scenario)
+    ]
+
+
+def _told_apart(entries: list[_Entry], notices: Notices) -> list[_Entry]:
+    """One label with the same cell in two folders is two entrants. Otherwise its cells are joined."""
+    homes = defaultdict(set)
+    for entry in entries:
+        homes[entry.cell.model, entry.cell.scenario, entry.cell.category].add(entry.folder)
+    repeated = sorted({model for (model, _, _), folders in homes.items() if len(folders) > 1})
+    if repeated:
+        notices.add(
+            f"Several folders hold {listed(repeated)} on one scenario, so each folder's is ranked by itself."
+        )
+    return [
+        entry._replace(cell=replace(entry.cell, model=f"{entry.cell.model} ({entry.folder})"))
+        if entry.cell.model in repeated
+        else entry
+        for entry in entries
+    ]
+
+
+def _conflict(column: list[_Entry]) -> str | None:
+    first, category = column[0], column[0].cell.category
+    for entry in column[1:]:
+        protocol = replace(entry.protocol, categories={category: entry.protocol.categories.get(category, {})})
+        differences = protocol.differences(first.protocol)
+        if not differences and entry.cell.metric != first.cell.metric:
+            differences = [f"the metric is {entry.cell.metric}, not {first.cell.metric}"]
+        if differences:
+            scenario = first.cell.scenario
+            return (
+                f"On {scenario}, {entry.cell.model} in {entry.folder} cannot be ranked beside {first.cell.model} in "
+                f"{first.folder} ({'; '.join(differences)}): run them into one folder, or use --ignore {scenario}."
+            )
+    return None
+
+
+def _grid(category: Category, models: list[str], by_column: list[list[_Entry]]) -> Grid:
+    rows = {model: row for row, model in enumerate(models)}
+    scores, errors = np.full((2, len(models), len(by_column)), np.nan)
+    columns = []
+    for place, entries in enumerate(by_column):
+        for entry in entries:
+            scores[rows[entry.cell.model], place] = entry.cell.value
+            errors[rows[entry.cell.model], place] = _standard_error(entry.cell)
+        cell, trials = entries[0].cell, entries[0].protocol.trials
+        with_items = {rows[entry.cell.model]: entry.items for entry in entries if entry.items}
+        tables = (_item_table(with_items, len(models), cell.scenario),) if with_items else ()
+        unit = cell.metric if category == "efficiency" else ""
+        key = scenario_key(cell.scenario)
+        columns.append(
+            Column(cell.scenario, key, not cell.higher_is_better, unit, tables=tables, trials=trials)
+        )
+    return Grid(category, models, columns, scores, errors)
+
+
+def _standard_error(cell: Cell) -> float:
+    """From the longer side of its interval, or else from its number of items."""
+    assert cell.value is not None
+    if cell.low is not None and cell.high is not None and math.isfinite(cell.high - cell.low):
+        return max(cell.high - cell.value, cell.value - cell.low) / normal_critical()
+    if cell.n and cell.category in MEANS_OVER_ITEMS and 0 <= cell.value <= 1:
+        rate = (cell.value * cell.n + 2) / (cell.n + 4)
+        return math.sqrt(rate * (1 - rate) / cell.n)
+    return math.nan
+
+
+def _item_table(by_row: dict[int, ItemValues], models: int, scenario: str) -> ItemTable:
+    """Joined by id."""
+    ids = sorted(set[str]().union(*(items.ids for items in by_row.values())))
+    places = {item: place for place, item in enumerate(ids)}
+    values, clusters = np.full((len(ids), models), np.nan), -1 - np.arange(len(ids))
+    for row, items in by_row.items():
+        where = np.arange(len(ids)) if len(items.ids) == len(ids) else [places[item] for item in items.ids]
+        values[where, row] = items.values
+        if items.clusters is not None:
+            clusters[where] = items.clusters
+    return ItemTable.of(values, clusters if clusters.max() >= 0 else None, zlib.crc32(scenario.encode()))

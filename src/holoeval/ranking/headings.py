@@ -1,0 +1,108 @@
+"""What a grid's headings say: which scenario, in what unit and direction, or that it is no scenario at all."""
+
+import re
+
+from holoeval.stats.ranks import RuleName
+
+_DOWN = re.compile(r"[↓⬇▼⇓🔽]\ufe0f?|\(?lower is better\)?", re.IGNORECASE)
+_UP = re.compile(r"[↑⬆▲⇑🔼]\ufe0f?|\(?higher is better\)?", re.IGNORECASE)
+_UNIT = re.compile(
+    r"[(\[]\s*(%|s|ms|sec|seconds|min|\$|usd|tokens|points|\d+ ?(?:-|to) ?\d+)\s*[)\]]|(%)\s*$", re.IGNORECASE
+)
+_HELM_LOSSES = (
+    r"ECE\b|Toxic fraction|Stereotypes \(|Representation \(|(?:Denoised|Observed|Idealized) inference"
+)
+_HELM_LOSS = re.compile(rf"(?:^| - )(?:{_HELM_LOSSES})")
+_HELM_METRIC = re.compile(rf" - (?:{_HELM_LOSSES}|EM\b|F1\b|RR@|NDCG@|ROUGE-|BLEU-|Equivalent).*")
+_LOSS = re.compile(r"\b(latency|cost|price|error|errors|loss|perplexity|ppl|wer|ece|toxicity|seconds|time)\b")
+_SUMMARY = r"(?:mean|average|avg|overall|total|aggregate|median)"
+_AGGREGATE = re.compile(
+    rf"(?:(?:macro|micro|weighted|global) )?{_SUMMARY}(?: (?:{_SUMMARY}|win ?rate|score|rank|accuracy|acc))*|win ?rate"
+)
+_DESCRIPTION = re.compile(
+    r"|rank|ranking|place|position|no|index|id|unnamed \d+|year|n|(?:model )?size(?: [bm])?"
+    r"|param(?:eter)?s(?: [bm])?|context(?: length| window)?"
+)
+_MODEL = ("model", "models", "model name", "model adapter", "model id", "llm", "system", "name")
+_SCENARIO = ("scenario", "scenarios", "benchmark", "benchmarks", "task", "tasks", "dataset", "datasets")
+_PUBLISHED_KEYS = {
+    "naturalqaclosedbook": "naturalquestionsclosedbook",
+    "naturalquestionsclosed": "naturalquestionsclosedbook",
+    "naturalqaopenbooklongans": "naturalquestionsopenbook",
+    "naturalquestionsopen": "naturalquestionsopenbook",
+    "commonsensehellaswag": "hellaswag",
+    "commonsenseopenbookqa": "openbookqa",
+    "summarizationcnndm": "cnndailymail",
+    "summarizationxsum": "xsum",
+    "gsm": "gsm8k",
+    "wmt14": "wmt2014",
+    "mathequivalentcot": "math",
+}
+_NAMING_ARGUMENT = re.compile(r"(?:natural_qa:.*?mode|commonsense:.*?dataset|msmarco:.*?track)=([^,]+)")
+
+
+def words(heading: str) -> str:
+    """In lower case, with no direction, unit or punctuation."""
+    bare = _UNIT.sub(" ", _UP.sub(" ", _DOWN.sub(" ", heading)))
+    return " ".join(re.findall(r"[^\W_]+|\+", bare.casefold()))
+
+
+def scenario_title(heading: str) -> str:
+    """Without the metric that HELM appends."""
+    return _HELM_METRIC.sub("", heading)
+
+
+def scenario_key(name: str) -> str:
+    """One key for `narrative_qa`, "NarrativeQA - F1 (Fairness)" and "HELM_Lite_NarrativeQA"."""
+    bare = re.sub(r"^helm (?:lite|classic|capabilities) (?=.)", "", words(scenario_title(name)))
+    key = bare.replace(" ", "")
+    return _PUBLISHED_KEYS.get(key, key) or name
+
+
+def family_key(scenario: str) -> str:
+    """The key of the published column that a scenario is part of: MMLU's for `mmlu:subject=anatomy`."""
+    naming = _NAMING_ARGUMENT.match(scenario)
+    return scenario_key(scenario.partition(":")[0] + (f" {naming[1]}" if naming else ""))
+
+
+def marked_lower_is_better(heading: str) -> bool | None:
+    """None if there is no arrow."""
+    return True if _DOWN.search(heading) else False if _UP.search(heading) else None
+
+
+def is_helm_loss(heading: str) -> bool:
+    return bool(_HELM_LOSS.search(heading))
+
+
+def sounds_like_a_loss(heading: str) -> bool:
+    return bool(_LOSS.search(words(heading))) or unit(heading) in ("s", "ms", "$", "usd")
+
+
+def unit(heading: str) -> str:
+    found = _UNIT.search(_UP.sub("", _DOWN.sub("", heading)))
+    stated = (found[1] or found[2]).lower() if found else ""
+    return "s" if stated in ("sec", "seconds") else stated
+
+
+def is_aggregate(heading: str) -> bool:
+    return bool(_AGGREGATE.fullmatch(words(heading)))
+
+
+def mentions_an_aggregate(heading: str) -> bool:
+    return bool(re.search(rf"\b{_SUMMARY}\b", words(heading)))
+
+
+def aggregate_rule(heading: str) -> RuleName:
+    return "mean-win-rate" if "win" in words(heading) else "mean-score"
+
+
+def describes_the_model(heading: str) -> bool:
+    return bool(_DESCRIPTION.fullmatch(words(heading)))
+
+
+def names_models(heading: str) -> bool:
+    return words(heading) in _MODEL
+
+
+def names_scenarios(heading: str) -> bool:
+    return words(heading) in _SCENARIO

@@ -1,0 +1,30 @@
+"""What was assumed or left out on the way to a board."""
+
+from collections.abc import Sequence
+
+
+class Notices:
+    """Each is kept once, however many sources it holds for."""
+
+    def __init__(self) -> None:
+        self._sources: dict[str, list[str]] = {}
+
+    def add(self, sentence: str, source: str | None = None) -> None:
+        sources = self._sources.setdefault(sentence, [])
+        if source and source not in sources:
+            sources.append(source)
+
+    def sentences(self) -> list[str]:
+        return [
+            f"{listed(sources, 2)}: {text}" if sources else text for text, sources in self._sources.items()
+        ]
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """As in a sentence: "a, b and c", or "a, b and 5 more"."""
+    shown = list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -1,0 +1,92 @@
+"""Who would lead under other choices, and what a smaller sample would cost."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from holoeval.ranking.board import Contest
+from holoeval.ranking.documents import Board, ChangeKind, LeaderChange, SampleSize, TieMove
+from holoeval.stats.item_draws import share_kept, subsampled
+from holoeval.stats.rank_checks import rank_error
+from holoeval.stats.ranks import noise_of, places, weighted_mean
+from holoeval.stats.samples import Floats
+
+_EXAMPLES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
+_SIMULATED_UP_TO = 1000
+_DRAWS = 200
+
+
+def leader_changes(contest: Contest, leader: str, categories: Sequence[Board]) -> list[LeaderChange]:
+    """Each single change that puts another model strictly ahead of the leader."""
+    changes = []
+    for kind, change, models, merits in _variants(contest, leader):
+        first = [models[row] for row in np.flatnonzero((places(merits) == 1) & ~np.isnan(merits))]
+        if first and leader not in first:
+            changes.append(LeaderChange(kind, change, min(first)))
+    for board in categories:
+        first = [standing.model for standing in board.models if standing.rank == 1]
+        if board.category != contest.grid.name and leader not in first:
+            changes.append(LeaderChange("category", board.category, first[0]))
+    return changes
+
+
+def _variants(contest: Contest, leader: str) -> Iterator[tuple[ChangeKind, str, list[str], Floats]]:
+    grid, rule = contest.grid, contest.rule
+    if rule.name == "mean-win-rate":  # a mean score does not depend on the rivals
+        for row, model in enumerate(grid.models):
+            if model != leader:
+                others = [*grid.models[:row], *grid.models[row + 1 :]]
+                yield "model", model, others, rule.merits(np.delete(grid.scores, row, axis=0))
+    points = rule.points(grid.scores)
+    for place, column in enumerate(grid.columns):
+        weights = np.where(np.arange(len(grid.columns)) == place, 0.0, rule.weights)
+        yield "scenario", column.name, grid.models, weighted_mean(points, weights)
+    if rule.name == "mean-score" or not grid.why_no_mean():
+        other = grid.rule("mean-win-rate" if rule.name == "mean-score" else "mean-score")
+        yield "rule", other.name, grid.models, other.merits(grid.scores)
+    if rule.ties != "half":
+        yield "rule", "half-win ties", grid.models, replace(rule, ties="half").merits(grid.scores)
+
+
+def tie_moves(contest: Contest) -> list[TieMove]:
+    if contest.rule.ties == "half":
+        return []
+    fair = replace(contest.rule, ties="half").merits(contest.grid.scores)
+    ranks = places(fair)
+    moved = (np.abs(fair - contest.merits) > noise_of(fair)) | (ranks != places(contest.merits))
+    return [
+        TieMove(contest.grid.models[row], float(fair[row]), int(ranks[row])) for row in np.flatnonzero(moved)
+    ]
+
+
+def sample_sizes(contest: Contest) -> list[SampleSize]:
+    """From the board's own items. A bare grid of proportions gets right-or-wrong items drawn at its rates."""
+    grid, present = contest.grid, ~np.isnan(contest.grid.scores)
+    if len(grid.models) < 2:
+        return []
+    sampled = present & (grid.errors != 0)
+    if contest.has_items.any() and contest.has_items[sampled].all():
+        most = max(sum(table.items.max() for table in parts) for parts in grid.tables)
+        return [
+            _sample_size(
+                contest, n, subsampled(grid.scores, grid.tables, n, _DRAWS), 1 - share_kept(grid.tables, n)
+            )
+            for n in _EXAMPLES
+            if n < most
+        ]
+    rates = np.where(present, grid.scores, 0.0)
+    if grid.lower_is_better.any() or rates.min() < 0 or rates.max() > 1:
+        return []
+    random = np.random.default_rng(0)
+    return [
+        _sample_size(
+            contest, n, np.where(present, random.binomial(n, rates, (_DRAWS, *rates.shape)) / n, np.nan), None
+        )
+        for n in _EXAMPLES
+        if n <= _SIMULATED_UP_TO
+    ]
+
+
+def _sample_size(contest: Contest, examples: int, samples: Floats, saved: float | None) -> SampleSize:
+    return SampleSize(examples, *rank_error(contest.grid.scores, samples, contest.rule), saved)

@@ -1,0 +1,134 @@
+"""How a grid's cells would move under another sample of items. Every model gets the same sample."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from holoeval.stats.quantiles import normal_critical, student_critical
+from holoeval.stats.ranks import Flags
+from holoeval.stats.samples import Codes, Floats
+
+_NUMBERS_AT_ONCE = 2_000_000
+_WIDEST_SPREAD = 0.5
+"""The standard deviation of a value from 0 to 1 cannot be larger."""
+
+
+@dataclass(frozen=True)
+class ItemTable:
+    """One scenario's values from 0 to 1, gathered into independent units: clusters, or single items."""
+
+    sums: Floats
+    """Units x models."""
+    counts: Floats
+    """How many items each sum holds. All 0 for a model that has none."""
+    seed: int
+    """Tables over the same items share it, so that they are resampled alike."""
+    share: float = 1.0
+    """Of its cell, where that is the mean of several tables."""
+
+    @classmethod
+    def of(cls, values: Floats, clusters: Codes | None = None, seed: int = 0) -> "ItemTable":
+        """`values` is items x models, with NaN where a model has no score."""
+        sums, counts = np.nan_to_num(values), (~np.isnan(values)).astype(np.float64)
+        if clusters is not None:
+            order = np.argsort(clusters, kind="stable")
+            starts = np.unique(clusters[order], return_index=True)[1]
+            sums, counts = np.add.reduceat(sums[order], starts), np.add.reduceat(counts[order], starts)
+        return cls(sums, counts, seed)
+
+    @property
+    def items(self) -> Floats:
+        """How many each model has."""
+        totals: Floats = self.counts.sum(axis=0)
+        return totals
+
+    def shifts(self, times_drawn: Floats) -> Floats:
+        """Draws x models: how far each mean moves. One with no item drawn stays."""
+        means = self.sums.sum(axis=0) / np.maximum(self.items, 1)
+        alike = (self.counts == self.counts[:, :1]).all()
+        drawn = times_drawn @ (self.counts[:, :1] if alike else self.counts)
+        return np.where(drawn > 0, times_drawn @ self.sums / np.maximum(drawn, 1) - means, 0.0)
+
+
+Tables = Sequence[Sequence[ItemTable]]
+"""For each column, the tables behind it. None, if only its cells are known."""
+
+
+def resampled(scores: Floats, tables: Tables, errors: Floats, draws: int) -> Floats:
+    """Draws x models x columns. A cell with no items is drawn alone, from its standard error in `errors`."""
+    grids = np.empty((draws, *scores.shape))
+    for column, parts in enumerate(tables):
+        random = np.random.default_rng([column, len(tables)])
+        cells = scores[:, column] + sum(
+            table.share * _resampled_shifts(table, draws, random) for table in parts
+        )
+        alone = np.where(have_items(parts, len(scores)), 0.0, np.nan_to_num(errors[:, column]))
+        grids[:, :, column] = cells + alone * random.standard_normal((draws, len(scores)))
+    return grids
+
+
+def subsampled(scores: Floats, tables: Tables, items: int, draws: int) -> Floats:
+    """Draws x models x columns, from about this many items of each column, with no item taken twice."""
+    grids = np.repeat(scores[None], draws, axis=0)
+    for column, parts in enumerate(tables):
+        for table in parts:
+            units, random = len(table.sums), np.random.default_rng(table.seed)
+            taken = np.arange(units) < _units_kept(table, items)
+            picks = (random.permuted(np.tile(taken, (size, 1)), axis=1) for size in _batches(draws, units))
+            shifts = [table.shifts(pick.astype(np.float64)) for pick in picks]
+            grids[:, :, column] += table.share * np.concatenate(shifts)
+    # Equal counts of right answers must tie, however their means were reached.
+    return grids.round(12)
+
+
+def share_kept(tables: Tables, items: int) -> float:
+    """The share of all scored items that `subsampled` uses."""
+    every = [table for parts in tables for table in parts]
+    sizes = [float(table.items.sum()) for table in every]
+    return float(np.average([_units_kept(table, items) / len(table.sums) for table in every], weights=sizes))
+
+
+def have_items(parts: Sequence[ItemTable], models: int) -> Flags:
+    return sum((table.items for table in parts), np.zeros(models)) > 0
+
+
+def _units_kept(table: ItemTable, items: int) -> int:
+    units = len(table.sums)
+    return min(units, max(1, round(units * items * table.share / max(table.items.max(), 1))))
+
+
+def _resampled_shifts(table: ItemTable, draws: int, random: np.random.Generator) -> Floats:
+    units, picker = len(table.sums), np.random.default_rng(table.seed)
+    shifts = np.concatenate(
+        [table.shifts(_times_drawn(picker, size, units)) for size in _batches(draws, units)]
+    )
+    items = np.maximum(table.items, 1)
+    effective = items**2 / np.maximum(np.sum(table.counts**2, axis=0), 1)
+    sizes, which = np.unique(effective, return_inverse=True)
+    widening = np.array([_widening(size) for size in sizes])[which]
+    # Alike values give the bootstrap no spread, so one more item that went the other way is allowed for.
+    unseen = np.where(np.count_nonzero(table.counts, axis=0) == 1, _WIDEST_SPREAD, 1 / items) * (
+        table.items > 0
+    )
+    shifted: Floats = widening * (shifts + unseen * random.standard_normal(shifts.shape))
+    return shifted
+
+
+def _widening(units: float) -> float:
+    """Few units understate their own spread, and call for Student's limits."""
+    if units <= 1:
+        return 1.0
+    freedom = max(units - 1, 1.0)
+    return math.sqrt((freedom + 1) / freedom) * student_critical(freedom) / normal_critical()
+
+
+def _times_drawn(random: np.random.Generator, draws: int, units: int) -> Floats:
+    picks = random.integers(units, size=(draws, units)) + units * np.arange(draws)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
+
+
+def _batches(draws: int, units: int) -> Iterator[int]:
+    size = max(1, _NUMBERS_AT_ONCE // units)
+    return (min(size, draws - start) for start in range(0, draws, size))

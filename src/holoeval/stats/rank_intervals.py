@@ -1,0 +1,99 @@
+"""95% intervals for ranks, from which pairs of models a sample can tell apart.
+
+Percentiles of resampled ranks are too narrow among near-equal models. Instead each model is tested against all
+its rivals at once, and may hold any place that the rivals it cannot be told from leave open (Mogstad, Romano,
+Shaikh and Wilhelm's marginal confidence sets). `docs/ranks.md` has the measured coverage.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from holoeval.stats.item_draws import Tables, resampled
+from holoeval.stats.quantiles import LEVEL, normal_critical
+from holoeval.stats.ranks import Flags, Rule, noise_of, weighted_mean
+from holoeval.stats.samples import Codes, Floats
+
+DRAWS = 1000
+_TELLING_STREAK = 6
+"""Between equals, one wins every scenario more than 5% of the time if there are fewer than this."""
+
+
+@dataclass(frozen=True)
+class Separation:
+    signs: Codes
+    """Models x models: 1 where the row's model is surely better than the column's, -1 where surely worse."""
+
+    @property
+    def best_places(self) -> Codes:
+        return 1 + np.asarray(np.count_nonzero(self.signs < 0, axis=1))
+
+    @property
+    def worst_places(self) -> Codes:
+        return len(self.signs) - np.asarray(np.count_nonzero(self.signs > 0, axis=1))
+
+    def groups(self, order: list[int]) -> list[list[int]]:
+        """Runs of `order` within which no two models can be told apart."""
+        apart = (self.signs != 0) | (self.signs != 0).T
+        groups: list[list[int]] = []
+        for model in order:
+            if not groups or apart[model, groups[-1]].any():
+                groups.append([])
+            groups[-1].append(model)
+        return groups
+
+
+def separate_by_items(scores: Floats, rule: Rule, tables: Tables, errors: Floats) -> Separation:
+    """Would other items of the same scenarios give another order?"""
+    if scores.shape[1] == 1:  # both rules give one order, and scores keep the size of each gap
+        rule = replace(rule, name="mean-score")
+    merits = rule.merits(scores)
+    shifts = rule.merits(resampled(scores, tables, errors, DRAWS)) - merits
+    return Separation(_signs(merits, shifts))
+
+
+def separate_by_scenarios(scores: Floats, rule: Rule, scenarios: Codes, *, one_scale: bool) -> Separation:
+    """Would other scenarios like these give another order? `scenarios` numbers each column's, from 0."""
+    points = rule.points(scores)
+    merits = weighted_mean(points, rule.weights)
+    by_scenario = (~np.isnan(points) * rule.weights) @ np.eye(scenarios.max() + 1)[scenarios]
+    counts = by_scenario.sum(axis=1) ** 2 / np.sum(by_scenario**2, axis=1)
+    # Smooth random weights (the Bayesian bootstrap) never leave a model with none of its scenarios.
+    weights = np.random.default_rng(0).exponential(size=(by_scenario.shape[1], DRAWS))[scenarios]
+    shifts = weighted_mean(points, weights * rule.weights[:, None]).T - merits
+    freedom = np.maximum(counts - 1, 1)
+    signs = _signs(merits, shifts * np.sqrt((freedom + 2) / freedom), freedom)
+    signs[_either(np.count_nonzero(by_scenario, axis=1) < 2)] = 0
+    few = _either(counts.round(6) < _TELLING_STREAK)
+    if rule.name == "mean-win-rate" and few.any():
+        # Winning a few scenarios proves nothing alone: the size of the gaps must bear it out.
+        by_gaps = np.zeros_like(signs)
+        if one_scale:
+            by_gaps = separate_by_scenarios(
+                scores, replace(rule, name="mean-score"), scenarios, one_scale=True
+            ).signs
+        signs[few & (signs != by_gaps)] = 0
+    return Separation(signs)
+
+
+def _either(flags: Flags) -> Flags:
+    return flags[:, None] | flags
+
+
+def _signs(merits: Floats, shifts: Floats, freedom: Floats | None = None) -> Codes:
+    """`shifts` is draws x models. With `freedom`, each model's limits are Student's."""
+    noise = noise_of(merits)
+    by_model = np.ascontiguousarray(shifts.T)
+    spreads, critical = np.empty((len(merits), len(merits))), np.empty((len(merits), 1))
+    for model, own in enumerate(by_model):
+        moves = np.abs(by_model - own)
+        # Not centred, so that a rule's bias under resampling widens the limits too.
+        spreads[model] = np.sqrt(np.einsum("ij,ij->i", moves, moves) / len(own))
+        moves /= np.where(spreads[model] > noise, spreads[model], np.inf)[:, None]
+        critical[model] = max(np.quantile(moves.max(axis=0), LEVEL), normal_critical())
+    if freedom is not None:
+        from scipy.special import ndtr, stdtrit
+
+        critical = -stdtrit(np.minimum.outer(freedom, freedom), ndtr(-critical))
+    gaps = merits[:, None] - merits
+    return np.where(np.abs(gaps) > critical * spreads + noise, np.sign(gaps), 0).astype(np.intp)
