@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -39,7 +40,14 @@ def run_python(code, **environment):
     )
 
 
-def test_a_cached_model_opens_offline_without_torch_and_runs_in_silence(folder, tmp_path):
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+def test_a_cached_model_opens_offline_without_torch_and_runs_in_silence(folder, tmp_path, closed_port):
     repository = tmp_path / "hub" / "models--owner--tiny"
     shutil.copytree(folder, repository / "snapshots" / COMMIT)
     (repository / "refs").mkdir()
@@ -50,7 +58,8 @@ def test_a_cached_model_opens_offline_without_torch_and_runs_in_silence(folder, 
         "try: open_local('owner/other')\n"
         "except ValueError as error: print(error)",
         HF_HUB_CACHE=str(tmp_path / "hub"),
-        HF_HUB_OFFLINE="1",
+        HF_ENDPOINT=f"http://127.0.0.1:{closed_port}",
+        NO_PROXY="127.0.0.1",
     )
     assert done.stderr == ""
     opened, written, missing = done.stdout.splitlines()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from holoeval.models.local.loading import explaining_load_errors, quiet_hub
+from holoeval.models.local.loading import explaining_load_errors, hub_answers, quiet_hub
 from holoeval.records import InputError
 
 _WEIGHTS = {".safetensors", ".bin"}
@@ -24,6 +24,7 @@ class Checkpoint:
     """A hub id or an absolute path."""
     revision: str | None
     """The hub's commit. None for a folder."""
+    offline: bool
     fingerprint: str
     window: int
     """The most tokens that the model can attend to."""
@@ -32,25 +33,27 @@ class Checkpoint:
 
     @property
     def loading_options(self) -> dict[str, Any]:
-        return {"revision": self.revision, "trust_remote_code": False}
+        return {"revision": self.revision, "local_files_only": self.offline, "trust_remote_code": False}
 
 
 def find_checkpoint(name: str) -> Checkpoint:
     """Find a folder or hub model. Downloads its settings, but no weights."""
-    with explaining_load_errors(name):
-        folder = Path(name).expanduser()
+    with explaining_load_errors(name), quiet_hub():
+        folder, offline = Path(name).expanduser(), True
         if folder.is_dir():
             source, revision, fingerprint = str(folder.resolve()), None, _fingerprint(folder)
         elif folder.exists() or name.startswith((".", "/", "~")):
             raise InputError(f"'{name}' is not a folder: name the one that holds the model's config.json.")
         else:
-            folder = _fetch_settings(name)
+            offline = not hub_answers(name)
+            folder = _fetch_settings(name, offline)
             source, revision, fingerprint = name, folder.name, folder.name
         config, tokenizer = _read(folder / "config.json"), _read(folder / "tokenizer_config.json")
         _require_language_model(name, config)
         return Checkpoint(
             source=source,
             revision=revision,
+            offline=offline,
             fingerprint=fingerprint,
             window=_window(config.get("text_config") or config, tokenizer),
             encoder_decoder=bool(config.get("is_encoder_decoder")),
@@ -58,16 +61,16 @@ def find_checkpoint(name: str) -> Checkpoint:
         )
 
 
-def _fetch_settings(name: str) -> Path:
+def _fetch_settings(name: str, offline: bool) -> Path:
     """The cache's folder for the model's newest commit, or offline for the last one seen."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    with quiet_hub(), disable_progress_bars():
-        folder = Path(hf_hub_download(name, "config.json")).parent
+    with disable_progress_bars():
+        folder = Path(hf_hub_download(name, "config.json", local_files_only=offline)).parent
         for file in ("tokenizer_config.json", "chat_template.jinja"):
-            if try_to_load_from_cache(name, file, revision=folder.name) is None:
+            if not offline and try_to_load_from_cache(name, file, revision=folder.name) is None:
                 with suppress(EntryNotFoundError):
                     hf_hub_download(name, file, revision=folder.name)
     return folder

@@ -75,6 +75,18 @@ def is_out_of_memory(error: BaseException) -> bool:
     )
 
 
+def hub_answers(name: str) -> bool:
+    """One quick attempt. Without it, the hub's client retries each file for half a minute when offline."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=10)
+    except Exception as error:  # the client's transport, and so its errors, vary by version
+        return isinstance(error, HfHubHTTPError)
+    return True
+
+
 @contextmanager
 def quiet_hub() -> Iterator[None]:
     """Hold back the hub client's advice and retries. A failure is explained by its error."""
