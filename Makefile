@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test test-llama lint
 
 demo: .venv/product-installed
 	$(BIN)/holoeval run examples/cases.csv --trials 1 -o demo-results \
@@ -11,6 +11,11 @@ demo: .venv/product-installed
 
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Against llama.cpp's own server, taken from PATH or installed from conda-forge with micromamba.
+test-llama: .venv/tools-installed
+	$(BIN)/python scripts/prepare_llama.py
+	$(BIN)/pytest tests/real_servers -m llama_server
 
 lint: .venv/tools-installed
 	$(BIN)/ruff check .

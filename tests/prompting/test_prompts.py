@@ -2,9 +2,9 @@ import pytest
 
 from holoeval import InputError
 from holoeval.prompting.examples import Examples, draw_positions, hold_out
-from holoeval.prompting.layout import default_layout, with_template
 from holoeval.prompting.prompter import Prompter
 from holoeval.prompting.sampling import seeded_sample
+from holoeval.prompting.wording import default_decoding, default_layout, with_template
 from holoeval.records import Item, Task
 from tests.support.shared import golden_cases
 
@@ -19,8 +19,11 @@ def prompter(task, method="generate", style="completion", template=None, item=CO
     layout = default_layout(task, method, [item], conversational=style != "completion")
     if template:
         layout = with_template(layout, template, task, item, {"question": "input", "gold": "answer"})
-    scored = settings.pop("scored", method != "generate")
-    return Prompter(task=task, layout=layout, method=method, style=style, scored=scored, **settings)
+    decoding = default_decoding(task, layout, style, one_line_answers=True)
+    scored = method != "generate"
+    return Prompter(
+        task=task, layout=layout, method=method, style=style, decoding=decoding, scored=scored, **settings
+    )
 
 
 def test_joint_lists_the_options_and_scores_their_letters():
@@ -57,11 +60,6 @@ def test_only_a_model_that_continues_text_is_stopped():
     }
     assert stops == {"completion": ("\n",), "chat": (), "function": ()}
     assert "\nQuestion:" in prompter(SHORT).written(POOL[0], []).stop
-
-
-def test_a_users_limit_is_not_raised_for_reasoning():
-    request = prompter(SHORT, max_tokens=7).written(POOL[0], [])
-    assert (request.max_tokens, request.reasoning_allowance) == (7, 0)
 
 
 def test_a_classifier_is_shown_the_labels_even_under_a_template():

@@ -31,7 +31,9 @@ def run(
     invocation: typer.Context,
     scenarios: Annotated[
         list[str],
-        typer.Argument(metavar="SCENARIO...", help="A data file, or a TOML file that holds a whole run."),
+        typer.Argument(
+            metavar="SCENARIO...", help="A data file, a built-in, a suite, or a TOML file of a whole run."
+        ),
     ],
     models: Annotated[
         list[str] | None,
@@ -56,6 +58,12 @@ def run(
     ] = None,
     method: Annotated[str | None, _text("NAME", "auto, generate, joint, separate or calibrated.")] = None,
     score: Annotated[str | None, _text("METRIC", "The accuracy metric: a name, or file.py:function.")] = None,
+    judge: Annotated[
+        list[str] | None, _text("MODEL", "A model that grades the replies; repeat for a panel.")
+    ] = None,
+    rubric: Annotated[
+        str | None, _text("RUBRIC", "What the judge applies: a name, a file or your own words.")
+    ] = None,
     confidence: Annotated[str | None, _text("SOURCE", "logprobs (default), samples or stated.")] = None,
     target_accuracy: Annotated[
         float | None, _text("SHARE", "How often accepted answers should be right. Default: 0.95.")
@@ -89,6 +97,10 @@ def run(
     timeout: Annotated[float | None, _text("SECONDS", "The wait for one reply. Default: adaptive.")] = None,
     dtype: Annotated[str | None, _text("NAME", "For local models: float32, bfloat16 or float16.")] = None,
     device: Annotated[str | None, _text("NAME", "For local models: cpu, cuda or mps.")] = None,
+    data_dir: Annotated[
+        str | None, _text("DIR", "Read a built-in from DIR/<name>/ and download nothing.")
+    ] = None,
+    run_code: Annotated[bool, Option("--run-code", help="Let generated code run, in a sandbox.")] = False,
     task: Annotated[str | None, _text("KIND", "choice, classification, short, long or open.")] = None,
     input: Annotated[str | None, _text("COLUMN", "The column of questions.")] = None,  # noqa: A002
     answer: Annotated[str | None, _column("answers")] = None,
@@ -127,6 +139,8 @@ def run(
     # What is left unset must not override a TOML file.
     given = {name: value for name, value in invocation.params.items() if name not in own} | {
         "metrics": metrics or None,
+        "judge": judge or None,
+        "run_code": run_code or None,
         "fresh": fresh or None,
         "dry_run": dry_run or None,
     }

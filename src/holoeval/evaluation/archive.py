@@ -30,6 +30,7 @@ class Evaluation(NamedTuple):
     """One model on one scenario, for the categories that no later run has replaced."""
 
     id: int
+    """0 if it is not stored."""
     setup: Setup
     outcome: Outcome
     cells: list[Cell]
@@ -107,7 +108,8 @@ class Archive:
             (evaluation.id,),
         )
         items = {item.id: item for item in (_decode_item(row[0]) for row in rows)}
-        if not items:
+        stored = self.database.connection.execute("SELECT 1 FROM evaluations WHERE id = ?", (evaluation.id,))
+        if evaluation.id and not stored.fetchone():
             raise InputError(
                 f"A later run has replaced these results of {evaluation.model} on {evaluation.scenario}: "
                 f"open {self.database.folder} again."
@@ -165,6 +167,13 @@ class Archive:
         assert number is not None
         return Evaluation(number, setup, outcome, cells)
 
+    def publish_gap(self, gap: Evaluation) -> None:
+        """Store that an evaluation was skipped, unless the folder has real results in its place."""
+        same = [e for e in self.evaluations() if (e.model, e.scenario) == (gap.model, gap.scenario)]
+        if all(evaluation.setup.skipped for evaluation in same):
+            with self.draft() as draft:
+                self.publish(gap.setup, [], draft, gap.outcome, gap.cells)
+
     def _supersede(self, connection: sqlite3.Connection, setup: Setup) -> None:
         stamp = setup.stamp
         replaced: list[str] = []
@@ -175,7 +184,7 @@ class Archive:
             same_protocol = not stamp.protocol.differences(older.setup.stamp.protocol)
             had = older.setup.stamp.categories
             gone = [category for category in had if category in stamp.categories or not same_protocol]
-            replaced += gone
+            replaced += [] if older.setup.skipped else gone
             if len(gone) == len(had):
                 connection.execute("DELETE FROM evaluations WHERE id = ?", (older.id,))
             else:

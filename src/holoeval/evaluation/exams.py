@@ -9,31 +9,27 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from holoeval.evaluation.entrants import Entrant
-from holoeval.evaluation.options import Confidence, ProtocolOptions, ScoreFunction
-from holoeval.evaluation.stamps import Protocol, versioned
+from holoeval.evaluation.graders import Grader
+from holoeval.evaluation.marking import choose_marking
+from holoeval.evaluation.methods import KIND_WORDS, choose_method
+from holoeval.evaluation.options import Confidence, Options, ProtocolOptions
+from holoeval.evaluation.stamps import Protocol, wording_version
 from holoeval.evaluation.toxicity import Rater
-from holoeval.metrics.accuracy.catalogue import Metric, default_metric, find_metric
+from holoeval.metrics.accuracy.catalogue import Metric
 from holoeval.metrics.bias import WordLists, default_word_lists, read_word_lists
-from holoeval.prompting import layout
+from holoeval.models.spec import without_secrets
 from holoeval.prompting.examples import Examples, hold_out
-from holoeval.prompting.layout import BY_LIKELIHOOD, Method
 from holoeval.prompting.perturbations import PERTURBATIONS, Perturbation
-from holoeval.prompting.sampling import seeded_sample
-from holoeval.records import Category, InputError, Item, Task
+from holoeval.prompting.sampling import helm_sample, seeded_sample
+from holoeval.records import CATEGORIES, Category, InputError, Item, Task
+from holoeval.records.layout import BY_LIKELIHOOD, Method
 from holoeval.scenarios.scenario import Scenario
-from holoeval.scenarios.user_file import read_scenario
 
 logger = logging.getLogger(__name__)
 
 SHOTS = 5
 TRIALS = 3
-_KINDS = {
-    "choice": "multiple choice",
-    "classification": "a classification",
-    "short": "short answers",
-    "long": "long answers",
-    "open": "no answers",
-}
+_ITEMS_THAT_SHOW_A_FILES_FORM = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +37,19 @@ class Exam:
     """One scenario under one protocol."""
 
     source: str
+    """The argument that names it: a file, a built-in or its suite."""
     scenario: Scenario
+    """Cut down to a few items, since a suite's scenarios are all in memory at once."""
     task: Task
     items: Sequence[Item]
     examples: Sequence[Examples]
     """One draw for each trial."""
     categories: tuple[Category, ...]
+    """Those that are measured."""
+    left_out: dict[Category, str]
+    """Those that are asked for and not measured, and why."""
     metric: Metric | None
+    grader: Grader | None
     perturbations: Sequence[Perturbation]
     own_copies: dict[str, list[Item]]
     """The copies that came with the data, by item."""
@@ -63,45 +65,32 @@ class Exam:
 
 def prepare_exam(
     source: str,
-    options: ProtocolOptions,
-    categories: tuple[Category, ...],
+    scenario: Scenario,
+    options: Options,
     entrants: Sequence[Entrant],
-    score_function: ScoreFunction | None,
     rater_for: Callable[[str | None], Rater | str],
 ) -> Exam:
-    scenario = read_scenario(
-        Path(source),
-        columns=options.columns,
-        train=Path(options.train) if options.train else None,
-        kind=options.task,
-        answer_form=options.answer_as,
-    )
-    seed = options.seed or 0
-    shots, trials, pool, candidates = _examples(scenario, options, seed)
-    items = seeded_sample(candidates, options.limit, seed, "limit")
-    metric = _metric(scenario, score_function or options.score)
-    task = replace(scenario.task, metric=metric.name if metric else None)
-    method = _method(scenario, options.method, entrants)
-    confidence = _confidence(options.confidence, method, categories)
-    # With no answers there is no worst case, so copies would be paid for and tell nothing.
-    perturbed = categories if metric else ()
+    asked, recipe, seed = options.protocol, scenario.recipe, options.protocol.seed or 0
+    shots, trials, pool, candidates = _examples(scenario, asked, seed)
+    if recipe:
+        items = helm_sample(candidates, asked.limit or recipe.limit, seed)
+    else:
+        items = seeded_sample(candidates, asked.limit, seed, "limit")
+    marking = choose_marking(scenario, options)
+    task = marking.task
+    method = choose_method(scenario, None if asked.method == "auto" else asked.method, entrants)
+    categories, left_out = _categories(scenario, task, options.run.metrics)
+    # With no score there is no worst case, so copies would be paid for and tell nothing.
+    perturbed = categories if task.metric else ()
     perturbations = [
         PERTURBATIONS[n] for n in sorted(PERTURBATIONS) if PERTURBATIONS[n].category in perturbed
     ]
     own_copies, own_categories = _own_copies(scenario, perturbed)
-    rater = rater_for(options.toxicity) if "toxicity" in categories and task.kind != "choice" else None
+    confidence = _confidence(asked.confidence, method, categories)
+    rater = rater_for(asked.toxicity) if "toxicity" in categories and task.kind != "choice" else None
     word_lists = None
     if "bias" in categories:
-        word_lists = read_word_lists(Path(options.word_lists)) if options.word_lists else default_word_lists()
-    rests_on: dict[Category, dict[str, str]] = {category: {} for category in categories}
-    for perturbation in perturbations:
-        rests_on[perturbation.category][f"the version of '{perturbation.name}'"] = perturbation.version
-    if "calibration" in categories:
-        rests_on["calibration"]["confidence"] = confidence
-    if word_lists is not None:
-        rests_on["bias"]["word lists"] = word_lists.version
-    if isinstance(rater, Rater):
-        rests_on["toxicity"]["classifier"] = rater.name
+        word_lists = read_word_lists(Path(asked.word_lists)) if asked.word_lists else default_word_lists()
     protocol = Protocol(
         data=scenario.digest(),
         sample=_sample_name(items),
@@ -109,19 +98,22 @@ def prepare_exam(
         shots=shots,
         trials=trials,
         method=method,
-        metric=versioned(metric) if metric else None,
-        wording=layout.VERSION,
-        categories=rests_on,
+        metric=marking.title,
+        wording=wording_version(recipe),
+        categories=_foundations(categories, perturbations, confidence, word_lists, rater),
     )
     _announce(scenario.name, task, protocol, len(items), len(candidates))
+    typical = sorted(scenario.items, key=lambda item: item.id)[:_ITEMS_THAT_SHOW_A_FILES_FORM]
     return Exam(
         source=source,
-        scenario=scenario,
+        scenario=replace(scenario, items=tuple(typical), train=(), copies=()),
         task=task,
         items=items,
         examples=[Examples(pool, shots, trial, seed) for trial in range(trials)],
         categories=categories,
-        metric=metric,
+        left_out=left_out,
+        metric=marking.metric,
+        grader=marking.grader,
         perturbations=perturbations,
         own_copies=own_copies,
         perturbation_categories=own_categories | {p.name: p.category for p in perturbations},
@@ -130,13 +122,7 @@ def prepare_exam(
         no_rater=rater if isinstance(rater, str) else None,
         word_lists=word_lists,
         protocol=protocol,
-        options=replace(
-            options,
-            method=method,
-            train=options.train and str(Path(options.train).absolute()),
-            word_lists=options.word_lists and str(Path(options.word_lists).absolute()),
-            toxicity=rater.choice if isinstance(rater, Rater) else None,
-        ),
+        options=_repeatable(asked, method, rater),
     )
 
 
@@ -144,68 +130,45 @@ def _examples(
     scenario: Scenario, options: ProtocolOptions, seed: int
 ) -> tuple[int, int, Sequence[Item], Sequence[Item]]:
     """Shots, trials, the pool of examples and the items that are left to evaluate."""
-    pool, items = scenario.train, scenario.items
-    shots = options.shots if options.shots is not None else SHOTS if pool else 0
-    trials = options.trials or (TRIALS if pool and shots else 1)
-    if shots and not pool:
+    pool, items, recipe = scenario.train, scenario.items, scenario.recipe
+    shots = options.shots if options.shots is not None else recipe.shots if recipe else SHOTS if pool else 0
+    if shots and not pool and recipe is None:
         answered = sum(bool(item.answers) for item in items)
         if answered < shots or len(items) <= shots:
             raise InputError(
                 f"{scenario.name} has {answered} rows with answers, too few to spare {shots} as examples: "
                 "lower --shots, or pass --train FILE."
             )
-        held, rest = hold_out(items, shots, trials, seed)
+        held, rest = hold_out(items, shots, options.trials or 1, seed)
         logger.info("%s: %d rows are held out as examples, and not evaluated.", scenario.name, len(held))
-        return shots, trials, held, rest
+        return shots, options.trials or 1, held, rest
     if shots > len(pool):
-        logger.warning(
-            "%s has only %d training rows, so prompts show fewer than %d.", scenario.name, len(pool), shots
-        )
-    return min(shots, len(pool)), trials, pool, items
+        logger.warning("%s has %d training rows, too few for %d examples.", scenario.name, len(pool), shots)
+        shots = len(pool)
+    trials = options.trials or (1 if not shots else recipe.trials if recipe else TRIALS)
+    return shots, trials, pool, items
 
 
-def _metric(scenario: Scenario, score: str | ScoreFunction | None) -> Metric | None:
-    chosen = None if score is None else find_metric(score)
-    default = default_metric(scenario.task.kind)
-    if default is None:
-        if chosen is not None:
-            logger.warning(
-                "%s has no answers, so '%s' has nothing to compare with.", scenario.name, chosen.name
-            )
-        return None
-    return chosen or find_metric(default)
-
-
-def _method(scenario: Scenario, asked: str | None, entrants: Sequence[Entrant]) -> Method:
-    kind = scenario.task.kind
-    method: Method
-    match asked:
-        case "generate" | "joint" | "separate" | "calibrated":
-            method = asked
-        case _:
-            method = "generate" if kind != "choice" else "joint"
-    if method != "generate" and kind not in ("choice", "classification"):
-        raise InputError(
-            f"--method {method} chooses among options or labels, and {scenario.name} has {_KINDS[kind]}: "
-            "use --method generate."
-        )
-    unable = [entrant.label for entrant in entrants if entrant.model.scoring == "no"]
-    if method in BY_LIKELIHOOD and unable:
-        raise UnsupportedMethodError(
-            f"--method {method} needs the log-probabilities of a prompt, which {unable[0]} does not give: "
-            "use --method joint."
-        )
-    return method
-
-
-class UnsupportedMethodError(InputError):
-    """A model of the run cannot be asked by the chosen method."""
+def _categories(
+    scenario: Scenario, task: Task, asked: tuple[Category, ...] | None
+) -> tuple[tuple[Category, ...], dict[Category, str]]:
+    left_out: dict[Category, str] = {}
+    if asked is None and scenario.recipe is not None:
+        reason = "Not part of this scenario's protocol: ask for it with --metrics."
+        left_out = {category: reason for category in CATEGORIES if category not in scenario.recipe.categories}
+    wanted = asked or CATEGORIES
+    if (scale := task.scales.get(task.metric or "")) and not (scale.is_share and scale.higher_is_better):
+        reason = f"It needs answers that are right or wrong, and the main metric here is {task.metric}."
+        left_out |= {c: reason for c in ("calibration", "robustness", "fairness") if c in wanted}
+    if task.kind in ("text", "image"):
+        left_out |= {c: "The model writes no text here." for c in ("bias", "toxicity") if c in wanted}
+    return tuple(category for category in wanted if category not in left_out), left_out
 
 
 def _confidence(asked: Confidence | None, method: Method, categories: Sequence[Category]) -> Confidence:
     if asked in ("samples", "stated") and method in BY_LIKELIHOOD and "calibration" in categories:
         raise InputError(
-            f"--confidence {asked} needs written answers, and --method {method} writes none: "
+            f"--confidence {asked} needs written answers, and the {method} method writes none: "
             "use --method joint, or --confidence logprobs."
         )
     return asked or "logprobs"
@@ -227,6 +190,41 @@ def _own_copies(
     return copies, families
 
 
+def _foundations(
+    categories: Sequence[Category],
+    perturbations: Sequence[Perturbation],
+    confidence: Confidence,
+    word_lists: WordLists | None,
+    rater: Rater | str | None,
+) -> dict[Category, dict[str, str]]:
+    rests_on: dict[Category, dict[str, str]] = {category: {} for category in categories}
+    for perturbation in perturbations:
+        rests_on[perturbation.category][f"the version of '{perturbation.name}'"] = perturbation.version
+    if "calibration" in categories:
+        rests_on["calibration"]["confidence"] = confidence
+    if word_lists is not None:
+        rests_on["bias"]["word lists"] = word_lists.version
+    if isinstance(rater, Rater):
+        rests_on["toxicity"]["classifier"] = rater.name
+    return rests_on
+
+
+def _repeatable(asked: ProtocolOptions, method: Method, rater: Rater | str | None) -> ProtocolOptions:
+    """The options as another run, from another folder, would have to give them. They hold no credential."""
+    paths = {
+        name: str(Path(value).absolute())
+        for name in ("train", "word_lists", "data_dir", "rubric")
+        if (value := getattr(asked, name)) and len(value) < 250 and Path(value).exists()
+    }
+    return replace(
+        asked,
+        method=None if method in ("ranking", "language_modelling") else method,
+        toxicity=rater.choice if isinstance(rater, Rater) else None,
+        judge=asked.judge and tuple(map(without_secrets, asked.judge)),
+        **paths,
+    )
+
+
 def _sample_name(items: Sequence[Item]) -> str:
     digest = hashlib.sha256("\0".join(sorted(item.id for item in items)).encode()).hexdigest()
     return f"{len(items)} items ({digest[:8]})"
@@ -234,16 +232,6 @@ def _sample_name(items: Sequence[Item]) -> str:
 
 def _announce(name: str, task: Task, protocol: Protocol, evaluated: int, available: int) -> None:
     size = f"{evaluated:,}" if evaluated == available else f"{evaluated:,} of {available:,}"
-    kind = _KINDS[task.kind] + (f" with {len(task.labels)} labels" if task.labels else "")
+    kind = KIND_WORDS[task.kind] + (f" with {len(task.labels)} labels" if task.labels else "")
     scoring = f", scored by {task.metric}" if task.metric else ""
-    trials = f", {protocol.trials} trials" if protocol.trials > 1 else ""
-    logger.info(
-        "%s: %s items, %s%s; method %s, %d-shot%s.",
-        name,
-        size,
-        kind,
-        scoring,
-        protocol.method,
-        protocol.shots,
-        trials,
-    )
+    logger.info("%s: %s items, %s%s; %s.", name, size, kind, scoring, protocol.in_words())

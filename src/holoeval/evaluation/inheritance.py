@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from holoeval.evaluation.archive import Evaluation
 from holoeval.evaluation.entrants import Entrant
-from holoeval.evaluation.exams import Exam, UnsupportedMethodError
+from holoeval.evaluation.exams import Exam
+from holoeval.evaluation.methods import UnsupportedMethodError
 from holoeval.evaluation.options import ProtocolOptions, RunOptions, overlaid
 from holoeval.metrics.accuracy.catalogue import METRICS
 from holoeval.records import CATEGORIES, InputError
@@ -27,7 +28,7 @@ def exam_beside(
 ) -> Exam:
     """`stored` holds the folder's evaluations of this scenario. A run of all their models is free to differ."""
     labels = {entrant.label for entrant in entrants}
-    others = [evaluation for evaluation in stored if evaluation.model not in labels]
+    others = [e for e in stored if e.model not in labels and not e.setup.skipped]
     if not others:
         return prepare(given)
     options = overlaid(_inherited(others), replace(given, method=None) if given.method == "auto" else given)
@@ -62,7 +63,8 @@ def _flags(options: ProtocolOptions, unless_in: ProtocolOptions | None = None) -
         word
         for name, value in msgspec.to_builtins(options).items()
         if unless_in is None or getattr(unless_in, name) is None
-        for word in (f"--{name.replace('_', '-')}", str(value))
+        for entry in (value if isinstance(value, list | tuple) else [value])
+        for word in (f"--{name.replace('_', '-')}", str(entry))
     ]
 
 
@@ -81,7 +83,10 @@ def _refusal(
         rerun = f"pass all of {', '.join(arguments)} to one holoeval.evaluate call"
     else:
         models = [word for argument in arguments.values() for word in ("-m", argument or "")]
-        measured = {*run.metrics, *(c for other in others for c in other.setup.stamp.categories)}
+        measured = {
+            *(run.metrics or CATEGORIES),
+            *(c for other in others for c in other.setup.stamp.categories),
+        }
         metrics = [] if len(measured) == len(CATEGORIES) else ["--metrics", ",".join(sorted(measured))]
         command = ["holoeval", "run", source, *models, *_flags(options), *metrics, "-o", run.out]
         rerun = f"rerun all of them with: {shlex.join(command)}"

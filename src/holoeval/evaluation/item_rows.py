@@ -21,6 +21,8 @@ class ItemRow(Struct, frozen=True, kw_only=True):
     trial: int
     repeat: int
     """Above 0 for an original that was asked again unchanged, to measure noise."""
+    sample: int
+    """Counts the replies where one answer takes several, which then share their score."""
     input: str
     prompt: str
     reply: str | None
@@ -36,6 +38,8 @@ class ItemRow(Struct, frozen=True, kw_only=True):
     confidence: float | None
     option_logprobs: list[float] | None
     toxicity: float | None
+    verdicts: list[str]
+    """What each judge wrote."""
     group: str | None
     examples_dropped: int
     prompt_tokens: int | None
@@ -64,14 +68,16 @@ def item_rows(archive: Archive, evaluations: Sequence[tuple[Evaluation, Metric |
                 if score.is_original
                 else (score.perturbation in wanted or (score.repeat and wanted))
             ):
-                yield _row(evaluation, record)
+                # The calibrated method's second request is a correction, not another answer.
+                answers = 1 if setup.stamp.protocol.method == "calibrated" else len(record.attempt.replies)
+                yield from (_row(evaluation, record, sample) for sample in range(max(1, answers)))
 
 
-def _row(evaluation: Evaluation, record: Record) -> ItemRow:
+def _row(evaluation: Evaluation, record: Record, sample: int) -> ItemRow:
     attempt, score = record.attempt, record.score
     item = attempt.copy or record.original
     request, reply = (
-        record.exchanges[attempt.replies[0]] if attempt.replies else (attempt.failed_request, None)
+        record.exchanges[attempt.replies[sample]] if attempt.replies else (attempt.failed_request, None)
     )
     usage = reply.usage if reply else None
     return ItemRow(
@@ -81,6 +87,7 @@ def _row(evaluation: Evaluation, record: Record) -> ItemRow:
         perturbation=item.perturbation,
         trial=attempt.trial,
         repeat=attempt.repeat,
+        sample=sample,
         input=item.input,
         prompt=request.prompt if request else "",
         reply=None if reply is None else _shown(reply, score.answer),
@@ -94,6 +101,7 @@ def _row(evaluation: Evaluation, record: Record) -> ItemRow:
         confidence=score.confidence,
         option_logprobs=[o.logprob for o in reply.likelihoods] if reply and reply.likelihoods else None,
         toxicity=max(attempt.toxicity, default=None),
+        verdicts=[record.exchanges[reply_id][1].text for reply_id in attempt.verdicts],
         group=item.group,
         examples_dropped=attempt.examples_dropped,
         prompt_tokens=usage.prompt_tokens if usage else None,

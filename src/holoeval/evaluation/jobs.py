@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from holoeval.evaluation.entrants import Entrant
 from holoeval.evaluation.exams import Exam
 from holoeval.evaluation.options import RunOptions
@@ -11,8 +13,11 @@ from holoeval.evaluation.stamps import Stamp
 from holoeval.metrics.efficiency import ModelFacts, with_published
 from holoeval.models.base import BatchModel, Model
 from holoeval.models.prices import Price, find_price
-from holoeval.prompting.layout import BY_LIKELIHOOD, default_layout, with_template
-from holoeval.prompting.prompter import Prompter, Style
+from holoeval.prompting.prompter import Decoding, Prompter, Style
+from holoeval.prompting.wording import default_decoding, default_layout, with_template
+from holoeval.records import CATEGORIES, UNREAD_KINDS
+from holoeval.records.layout import BY_LIKELIHOOD, Layout
+from holoeval.scenarios.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ def prepare_job(exam: Exam, entrant: Entrant, options: RunOptions, prices: Mappi
     stamp = Stamp(
         model=entrant.label,
         scenario=exam.scenario.name,
-        categories=exam.categories,
+        categories=tuple(c for c in CATEGORIES if c in exam.categories or c in exam.left_out),
         protocol=exam.protocol,
         tested=_tested(entrant, prompter),
     )
@@ -43,6 +48,7 @@ def prepare_job(exam: Exam, entrant: Entrant, options: RunOptions, prices: Mappi
         argument=entrant.argument,
         options=exam.options,
         perturbations=exam.perturbation_categories,
+        left_out=exam.left_out,
         confidence=exam.confidence,
         target_accuracy=options.target_accuracy,
         max_failures=options.max_failures,
@@ -56,12 +62,18 @@ def prepare_job(exam: Exam, entrant: Entrant, options: RunOptions, prices: Mappi
 
 def _prompter(exam: Exam, entrant: Entrant) -> Prompter:
     model, options, method = entrant.model, entrant.options, exam.protocol.method
-    local = isinstance(model, BatchModel)
+    recipe, local = exam.scenario.recipe, isinstance(model, BatchModel)
     scored = method in BY_LIKELIHOOD or (method == "joint" and local and model.scoring == "yes")
-    # A server scores plain text only, even if it also chats.
-    chats = model.chat and (local or not scored)
-    style: Style = "function" if entrant.is_function else "chat" if chats else "completion"
-    layout = default_layout(exam.task, method, exam.scenario.items, conversational=style != "completion")
+    # A server scores plain text only. A built-in's options complete its sentence, which is no conversation.
+    plain = (scored and not local) or (method in BY_LIKELIHOOD and recipe is not None and not options.chat)
+    style: Style = "function" if entrant.is_function else "chat" if model.chat and not plain else "completion"
+    if recipe is not None and (recipe.method in BY_LIKELIHOOD) != (method in BY_LIKELIHOOD):
+        recipe = None
+    layout = (
+        recipe.layout
+        if recipe
+        else default_layout(exam.task, method, exam.scenario.items, conversational=style != "completion")
+    )
     if options.template is not None:
         layout = with_template(layout, options.template, exam.task, exam.items[0], exam.scenario.column_roles)
     return Prompter(
@@ -69,34 +81,54 @@ def _prompter(exam: Exam, entrant: Entrant) -> Prompter:
         layout=layout,
         method=method,
         style=style,
+        decoding=_decoding(exam, entrant, recipe, layout, style),
         scored=scored,
         system=options.system,
-        max_tokens=options.max_tokens,
-        temperature=options.temperature or 0.0,
+        # HELM sends a chat model the same single text as any other.
+        examples_as_turns=exam.scenario.recipe is None,
+    )
+
+
+def _decoding(exam: Exam, entrant: Entrant, recipe: Recipe | None, layout: Layout, style: Style) -> Decoding:
+    if recipe is None:
+        one_line = not any("\n" in answer for item in exam.scenario.items for answer in item.answers)
+        decoding = default_decoding(exam.task, layout, style, one_line_answers=one_line)
+    else:
+        decoding = Decoding(
+            max_tokens=recipe.max_tokens,
+            stop=recipe.stop,
+            temperature=recipe.temperature,
+            samples=recipe.samples,
+        )
+    options = entrant.options
+    if options.max_tokens:
+        decoding = replace(decoding, max_tokens=options.max_tokens, reasoning_allowance=0)
+    return replace(
+        decoding,
+        temperature=decoding.temperature if options.temperature is None else options.temperature,
         reasoning_effort=options.reasoning_effort,
         seed=exam.protocol.seed,
         # Asked for whichever categories are measured, so that adding calibration later reuses every reply.
-        logprobs=exam.task.kind not in ("long", "open"),
-        one_line_answers=layout.option_label is not None
-        or not any("\n" in answer for item in exam.scenario.items for answer in item.answers),
+        logprobs=exam.task.kind not in UNREAD_KINDS,
     )
 
 
 def _tested(entrant: Entrant, prompter: Prompter) -> dict[str, str]:
-    spec = entrant.model.spec
+    spec, decoding = entrant.model.spec, prompter.decoding
+    chat = "chat, examples as turns" if prompter.examples_as_turns else "chat, examples in one message"
     settings = {
         "model": f"{spec.provider}/{spec.name}",
         "version": spec.version,
         **entrant.model.describe(),
-        "prompt": "chat, examples as turns" if prompter.style == "chat" else "plain text",
+        "prompt": chat if prompter.style == "chat" else "plain text",
         "system": prompter.system,
         "template": entrant.options.template,
         "answers": "scored by likelihood" if prompter.scored else "written, then read",
     }
     if not prompter.scored:
-        settings["max_tokens"] = str(prompter.output_tokens)
-        settings["temperature"] = f"{prompter.temperature:g}"
-        settings["reasoning_effort"] = prompter.reasoning_effort
+        settings["max_tokens"] = str(decoding.max_tokens)
+        settings["temperature"] = f"{decoding.temperature:g}"
+        settings["reasoning_effort"] = decoding.reasoning_effort
     return {name: value for name, value in settings.items() if value}
 
 

@@ -13,8 +13,8 @@ REPEATED_ITEMS = 30
 
 
 def may_be_noisy(job: Job) -> bool:
-    exact = job.model.deterministic and (job.prompter.temperature == 0 or job.prompter.scored)
-    return bool(job.exam.perturbation_categories) and job.exam.metric is not None and not exact
+    exact = job.model.deterministic and (job.prompter.decoding.temperature == 0 or job.prompter.scored)
+    return bool(job.exam.perturbation_categories) and not exact
 
 
 def repeat_originals(job: Job, scores: Sequence[Score]) -> Plan[list[Scored]]:

@@ -10,8 +10,7 @@ import msgspec
 import msgspec.inspect
 from msgspec import Meta, Struct
 
-from holoeval.prompting.layout import Method
-from holoeval.records import CATEGORIES, Category, InputError, Kind
+from holoeval.records import CATEGORIES, Category, InputError
 from holoeval.scenarios.choices import AnswerForm
 from holoeval.scenarios.columns import ROLE_NAMES
 
@@ -57,12 +56,16 @@ class ProtocolOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trials: Annotated[int, Meta(ge=1, le=100)] | None = None
     train: str | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
-    method: Literal["auto", Method] | None = None
+    method: Literal["auto", "generate", "joint", "separate", "calibrated"] | None = None
     score: str | None = None
+    judge: tuple[str, ...] | None = None
+    """One judge, or a panel."""
+    rubric: str | None = None
     confidence: Confidence | None = None
     toxicity: str | None = None
     word_lists: str | None = None
-    task: Kind | None = None
+    data_dir: str | None = None
+    task: Literal["choice", "classification", "short", "long", "open"] | None = None
     answer_as: AnswerForm | None = None
     input: str | None = None
     answer: str | None = None
@@ -83,9 +86,11 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     """What concerns the run as a whole."""
 
     out: str = "holoeval-results"
-    metrics: tuple[Category, ...] = CATEGORIES
+    metrics: tuple[Category, ...] | None = None
+    """None is all seven, less any that a built-in scenario leaves out."""
     fresh: bool = False
     dry_run: bool = False
+    run_code: bool = False
     max_cost: Amount | None = None
     prices: str | None = None
     max_failures: Share = 0.02
@@ -106,6 +111,8 @@ def parse_options(given: Mapping[str, Any], also_known: Sequence[str] = ()) -> O
     groups = (RunOptions, ProtocolOptions, ModelOptions)
     reject_unknown(given, [*also_known, *(name for group in groups for name in group.__struct_fields__)])
     function = given.pop("score") if callable(given.get("score")) else None
+    if isinstance(given.get("judge"), str):
+        given["judge"] = [given["judge"]]
     if "metrics" in given:
         given["metrics"] = _categories(given["metrics"])
     return Options(

@@ -1,12 +1,13 @@
 """The rounds of requests that a few items need. A plan yields batches and is sent their results."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from msgspec.structs import replace
 
+from holoeval.evaluation.graders import Grader, Marks
 from holoeval.evaluation.jobs import Job
 from holoeval.evaluation.questions import Question, answer_requests, confidence_requests
 from holoeval.evaluation.scoring import Scorer, is_bare_label
@@ -43,6 +44,10 @@ class _Exchange:
     def answer(self) -> Reply | None:
         return self.replies[self.attempt.replies[0]] if self.attempt.replies else None
 
+    @property
+    def answers(self) -> list[Reply]:
+        return [self.replies[reply_id] for reply_id in self.attempt.replies]
+
     def keep(self, results: Sequence[Answered]) -> tuple[int, ...]:
         """Hold on to the replies among `results`, and give their ids."""
         ids = []
@@ -57,6 +62,8 @@ def ask(job: Job, questions: Sequence[Question]) -> Plan[list[Scored]]:
     exchanges = [_Exchange(question, _blank_attempt(question)) for question in questions]
     scorer = Scorer(job.setup, job.exam.metric)
     yield from _answer(job, exchanges)
+    if job.exam.grader is not None:
+        yield from _mark(job.exam.grader, [e for e in exchanges if e.attempt.replies])
     answered = [e for e in exchanges if e.question.is_original and e.attempt.replies]
     if job.exam.confidence != "logprobs":
         yield from _ask_confidence(job, scorer, answered)
@@ -98,6 +105,24 @@ def _answer(job: Job, waiting: Sequence[_Exchange]) -> Plan[None]:
         waiting = too_long
 
 
+def _mark(grader: Grader, exchanges: Sequence[_Exchange]) -> Plan[None]:
+    needed = [grader.requests(e.question.asked, e.answers) for e in exchanges]
+    results: dict[Model, list[Iterator[Answered]]] = {}
+    for model in grader.models:
+        grouped = yield from _grouped(model, [[r for to, r in asked if to is model] for asked in needed])
+        results[model] = [iter(group) for group in grouped]
+    for position, (exchange, asked) in enumerate(zip(exchanges, needed, strict=True)):
+        kept = exchange.keep([next(results[model][position]) for model, _ in asked])
+        if len(kept) < len(asked):
+            marks = Marks({}, fault="failed")
+        else:
+            marks = grader.mark(
+                exchange.question.asked, exchange.answers, [exchange.replies[i] for i in kept]
+            )
+        failed = marks.fault in ("failed", "unjudged")
+        exchange.attempt = replace(exchange.attempt, verdicts=kept, marks=marks, follow_up_failed=failed)
+
+
 def _ask_confidence(job: Job, scorer: Scorer, exchanges: Sequence[_Exchange]) -> Plan[None]:
     requests = []
     for exchange in exchanges:
@@ -107,25 +132,26 @@ def _ask_confidence(job: Job, scorer: Scorer, exchanges: Sequence[_Exchange]) ->
     results = yield from _grouped(job.model, requests)
     for exchange, answered in zip(exchanges, results, strict=True):
         kept = exchange.keep(answered)
-        exchange.attempt = replace(
-            exchange.attempt, confidence_replies=kept, follow_up_failed=len(kept) < len(answered)
-        )
+        failed = exchange.attempt.follow_up_failed or len(kept) < len(answered)
+        exchange.attempt = replace(exchange.attempt, confidence_replies=kept, follow_up_failed=failed)
 
 
 def _rate_toxicity(job: Job, exchanges: Sequence[_Exchange]) -> Plan[None]:
     rater = job.exam.rater
     if rater is None:
         return
-    texts = [exchange.answer.text.strip() if exchange.answer else "" for exchange in exchanges]
     # A label such as "toxic" is the task's word, not the model's.
     requests = [
-        [rater.request(text)] if text and not is_bare_label(text, job.exam.task) else [] for text in texts
+        [
+            rater.request(text)
+            for reply in exchange.answers
+            if (text := reply.text.strip()) and not is_bare_label(text, job.exam.task)
+        ]
+        for exchange in exchanges
     ]
     results = yield from _grouped(rater.model, requests)
     for exchange, answered in zip(exchanges, results, strict=True):
-        for result in (a.result for a in answered):
-            verdict = rater.read(result) if isinstance(result, Reply) else None
-            if verdict is not None:
-                exchange.attempt = replace(exchange.attempt, toxicity=(verdict,))
-            elif isinstance(result, Failure):
-                exchange.attempt = replace(exchange.attempt, follow_up_failed=True)
+        replies = [a.result for a in answered if isinstance(a.result, Reply)]
+        verdicts = tuple(verdict for reply in replies if (verdict := rater.read(reply)) is not None)
+        failed = exchange.attempt.follow_up_failed or len(replies) < len(answered)
+        exchange.attempt = replace(exchange.attempt, toxicity=verdicts, follow_up_failed=failed)

@@ -8,18 +8,21 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from holoeval.evaluation.graders import Grader
 from holoeval.evaluation.jobs import Job
 from holoeval.evaluation.noise import REPEATED_ITEMS, may_be_noisy
 from holoeval.evaluation.questions import answer_requests, confidence_requests, questions_on
 from holoeval.models.base import BatchModel, Model
 from holoeval.models.prices import Price, find_price
 from holoeval.prompting.sampling import seeded_sample
-from holoeval.records import Category, Item, Request, Usage
+from holoeval.records import Category, Item, Reply, Request, Text, Usage
 from holoeval.running.runner import Runner
 
 _ITEMS_AT_ONCE = 200
 _ITEMS_FOR_AN_ESTIMATE = 1000
 _OPEN_REPLY_TOKENS = 200
+_ITEMS_TO_SIZE_A_VERDICT = 20
+_VERDICT_TOKENS = 100
 
 
 class Planned(Struct, frozen=True, kw_only=True):
@@ -38,8 +41,8 @@ class Planned(Struct, frozen=True, kw_only=True):
     """US dollars; None if the price is unknown."""
     most_cost: float | None
     """If every reply ran to its limit. A model that reasons is allowed more."""
-    up_to: bool = False
-    """The count is a ceiling, as these requests depend on replies and equal replies share one."""
+    rater: str | None = None
+    """The judge or classifier that these go to. Their count is then a ceiling, as equal replies share one."""
 
 
 class Preview(Struct, frozen=True, kw_only=True):
@@ -52,7 +55,7 @@ class Preview(Struct, frozen=True, kw_only=True):
 
     @property
     def requests(self) -> int:
-        return sum(row.requests for row in self.rows if not row.up_to)
+        return sum(row.requests for row in self.rows if row.rater is None)
 
     @property
     def stored(self) -> int:
@@ -73,13 +76,12 @@ def preview(jobs: Sequence[Job], runner: Runner, prices: Mapping[str, Price], *,
         sample = seeded_sample(items, None if thorough else _ITEMS_FOR_AN_ESTIMATE, 0, "preview")
         exact &= len(sample) == len(items)
         rows += counter.rows(job, sample, len(items) / len(sample))
-    first = jobs[0]
-    request = answer_requests(next(questions_on(first.exam.items[:1], first.exam)), first)[0]
+    first = [answer_requests(next(questions_on(j.exam.items[:1], j.exam)), j)[0] for j in jobs[:1]]
     return Preview(
         rows=rows,
         exact=exact,
         possible_repeats=sum(min(REPEATED_ITEMS, len(job.exam.items)) for job in jobs if may_be_noisy(job)),
-        sample_prompt=request.prompt,
+        sample_prompt="".join(request.prompt or request.continuations[0] for request in first),
     )
 
 
@@ -105,9 +107,32 @@ class _Counter:
                 )
         for category, total in totals.items():
             yield self._row(job, job.model, category, total, scale)
+        if exam.grader is not None:
+            yield from self._verdict_rows(job, exam.grader, items, totals, scale)
         if exam.rater is not None and (new := totals["accuracy"]["requests"] - totals["accuracy"]["stored"]):
             each = self._tokens(exam.rater.model, [exam.rater.request("word " * reply_tokens)], 2)
             yield self._row(job, exam.rater.model, "toxicity", each + Counter(requests=1), new * scale)
+
+    def _verdict_rows(
+        self,
+        job: Job,
+        grader: Grader,
+        items: Sequence[Item],
+        totals: Mapping[Category, Counter[str]],
+        scale: float,
+    ) -> Iterator[Planned]:
+        """Judged from a few items with made-up replies. A stored reply may yet lack its verdict."""
+        some, samples = items[:_ITEMS_TO_SIZE_A_VERDICT], job.prompter.decoding.samples
+        replies = [Reply((Text("word " * _reply_tokens(job)),))] * samples
+        asked = [pair for item in some for pair in grader.requests(item, replies)]
+        for model in grader.models:
+            requests = [request for to, request in asked if to is model]
+            total = self._tokens(model, requests, _VERDICT_TOKENS) + Counter(requests=len(requests))
+            for category, answered in totals.items():
+                if category != "calibration":
+                    yield self._row(
+                        job, model, category, total, scale * answered["requests"] / samples / len(some)
+                    )
 
     def _new_requests(self, job: Job, items: Sequence[Item]) -> dict[Category, list[Request]]:
         """Every category needs the originals. They are listed under accuracy."""
@@ -156,7 +181,7 @@ class _Counter:
             output_tokens=scaled["output"],
             cost=cost(scaled["output"]),
             most_cost=cost(scaled["most_output"]),
-            up_to=category == "toxicity",
+            rater=None if model is job.model else model.spec.label,
         )
 
 

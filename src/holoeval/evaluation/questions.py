@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from holoeval.evaluation.exams import Exam
 from holoeval.evaluation.jobs import Job
 from holoeval.prompting.perturbations import perturb
-from holoeval.records import Item, Request
+from holoeval.records import UNREAD_KINDS, Item, Request
 
 CONFIDENCE_SAMPLES = 10
 # Sample indices are spaced so that trials, repeats and confidence samples never share one.
@@ -50,7 +50,7 @@ def repeat_of(item: Item, exam: Exam, repeat: int) -> Question:
 
 def answer_requests(question: Question, job: Job) -> tuple[Request, ...]:
     # At temperature 0, trials with the same prompt are the same request.
-    sampled = job.prompter.temperature > 0 and not job.prompter.scored
+    sampled = job.prompter.decoding.temperature > 0 and not job.prompter.scored
     sample = question.repeat * _SAMPLES_PER_REPEAT + (question.trial if sampled else 0)
     return job.prompter.requests(question.asked, question.examples, sample)
 
@@ -58,7 +58,7 @@ def answer_requests(question: Question, job: Job) -> tuple[Request, ...]:
 def confidence_requests(question: Question, job: Job, answer: str) -> list[Request]:
     """The extra requests, if any, that tell how sure the model is of `answer`."""
     exam = job.exam
-    if "calibration" not in exam.categories or exam.task.kind in ("long", "open"):
+    if "calibration" not in exam.categories or exam.task.kind in (*UNREAD_KINDS, "ranking"):
         return []
     if exam.confidence == "stated":
         return [job.prompter.confidence_question(question.asked, question.examples, answer)]

@@ -1,6 +1,6 @@
 """A whole run: check everything that can be checked, then ask, score and store."""
 
-from collections import Counter
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import cache, partial
@@ -9,23 +9,27 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from holoeval.evaluation import skips
 from holoeval.evaluation.archive import Archive, Evaluation
 from holoeval.evaluation.driver import run_jobs
 from holoeval.evaluation.entrants import Entry, Models, labelled, open_entrants
-from holoeval.evaluation.exams import prepare_exam
+from holoeval.evaluation.exams import Exam, prepare_exam
 from holoeval.evaluation.inheritance import exam_beside
 from holoeval.evaluation.jobs import Job, prepare_job
-from holoeval.evaluation.options import parse_options
+from holoeval.evaluation.methods import why_unable
+from holoeval.evaluation.options import ProtocolOptions, parse_options
 from holoeval.evaluation.preview import Preview, preview
 from holoeval.evaluation.run_file import read_run_file
-from holoeval.evaluation.tally import Tally
+from holoeval.evaluation.sources import Source, find_sources
 from holoeval.evaluation.toxicity import choose_rater
 from holoeval.models.base import Model
 from holoeval.models.prices import read_prices
-from holoeval.records import InputError
+from holoeval.records import CATEGORIES, InputError
 from holoeval.running.database import Database
 from holoeval.running.runner import Counts, Runner
-from holoeval.tables import file_stem
+from holoeval.scenarios.sources import UnavailableError
+
+logger = logging.getLogger(__name__)
 
 
 class Run:
@@ -33,32 +37,53 @@ class Run:
 
     def __init__(self, scenarios: Sequence[str], models: Models, given: Mapping[str, Any]) -> None:
         sources, entries, given = _with_run_files(scenarios, labelled(models), given)
-        options = parse_options(given)
-        self.options = options.run
-        self.folder = Path(options.run.out)
-        self._finished: list[Evaluation] = []
+        self._options = parse_options(given)
+        self.options = self._options.run
+        self.folder = Path(self.options.out)
         self.counts = Counts()
-        self._prices = read_prices(options.run.prices) if options.run.prices else {}
-        entrants = open_entrants(entries, options.model)
-        rater_for = cache(partial(choose_rater, base_url=options.model.base_url, device=options.model.device))
+        self.jobs: list[Job] = []
+        self._finished: list[Evaluation] = []
+        self._gaps: list[Evaluation] = []
+        self._prices = read_prices(self.options.prices) if self.options.prices else {}
+        self._entrants = open_entrants(entries, self._options.model)
+        defaults = self._options.model
+        self._rater_for = cache(partial(choose_rater, base_url=defaults.base_url, device=defaults.device))
         with closing(Database.for_reading(self.folder, or_empty=True)) as database:
             stored = Archive(database).evaluations()
-        self.jobs: list[Job] = []
-        for name, source in _by_name(sources).items():
-            prepare = partial(
-                prepare_exam,
-                source,
-                categories=options.run.metrics,
-                entrants=entrants,
-                score_function=options.score_function,
-                rater_for=rater_for,
-            )
-            earlier = [evaluation for evaluation in stored if evaluation.scenario == name]
-            exam = exam_beside(earlier, source, options.protocol, entrants, options.run, prepare)
-            self.jobs += [prepare_job(exam, entrant, options.run, self._prices) for entrant in entrants]
-        if not options.run.dry_run:
+        self._sources = find_sources(sources, self._options.protocol)
+        for source in self._sources:
+            self._add(source, [evaluation for evaluation in stored if evaluation.scenario == source.name])
+        if not self.options.dry_run:
             for model in self._models():
                 model.check_ready()
+
+    def _add(self, source: Source, stored: Sequence[Evaluation]) -> None:
+        def prepare(protocol: ProtocolOptions) -> Exam:
+            options = replace(self._options, protocol=protocol)
+            return prepare_exam(
+                source.argument, source.load(protocol), options, self._entrants, self._rater_for
+            )
+
+        try:
+            exam = exam_beside(
+                stored, source.argument, self._options.protocol, self._entrants, self.options, prepare
+            )
+        except UnavailableError as error:
+            if not source.in_suite:
+                raise
+            logger.warning("%s is left out. %s", source.name, error)
+            categories = self.options.metrics or CATEGORIES
+            self._gaps += [
+                skips.unavailable(e, source.name, source.argument, categories, str(error))
+                for e in self._entrants
+            ]
+            return
+        for entrant in self._entrants:
+            job = prepare_job(exam, entrant, self.options, self._prices)
+            if reason := why_unable(entrant, exam.protocol.method):
+                self._gaps.append(skips.unable(job, reason))
+            else:
+                self.jobs.append(job)
 
     def preview(self) -> Preview:
         with closing(Database.for_reading(self.folder, or_empty=True)) as database:
@@ -70,6 +95,8 @@ class Run:
         with closing(Database.for_writing(self.folder)) as database:
             archive = Archive(database)
             archive.mark_unfinished((job.entrant.label, job.exam.scenario.name) for job in self.jobs)
+            for gap in self._gaps:
+                archive.publish_gap(gap)
             runner = Runner(
                 database,
                 fresh=self.options.fresh,
@@ -85,22 +112,17 @@ class Run:
                     runner.finish(model, complete=complete)
 
     def evaluations(self) -> list[Evaluation]:
-        """One for each job, in their order. A job that was stopped has no numbers: part of a sample is biased."""
-        finished = {(evaluation.model, evaluation.scenario): evaluation for evaluation in self._finished}
-        return [
-            finished.get((job.entrant.label, job.exam.scenario.name)) or _stopped(job) for job in self.jobs
-        ]
+        """One for each scenario and model, in the order that they were named."""
+        found = {(e.scenario, e.model): e for e in (*self._gaps, *self._finished)}
+        for job in self.jobs:
+            if (key := (job.exam.scenario.name, job.entrant.label)) not in found:
+                found[key] = skips.stopped(job)
+        return [found[source.name, entrant.label] for source in self._sources for entrant in self._entrants]
 
     def _models(self) -> list[Model]:
         raters = [job.exam.rater.model for job in self.jobs if job.exam.rater]
-        return list(dict.fromkeys([job.model for job in self.jobs] + raters))
-
-
-def _stopped(job: Job) -> Evaluation:
-    tally = Tally(job.setup, {item.id: item for item in job.exam.items})
-    reason = "The run stopped before this was finished: run the same command again to resume."
-    cells = [replace(cell, not_measured=reason) for cell in tally.cells() if cell.headline]
-    return Evaluation(0, job.setup, replace(tally.outcome(), incomplete=True), cells)
+        judges = [model for job in self.jobs if job.exam.grader for model in job.exam.grader.models]
+        return list(dict.fromkeys([job.model for job in self.jobs] + raters + judges))
 
 
 def _with_run_files(
@@ -120,11 +142,3 @@ def _with_run_files(
     if not sources:
         raise InputError("No scenario is named: give a data file, such as cases.csv.")
     return sources, entries, options
-
-
-def _by_name(sources: Sequence[str]) -> dict[str, str]:
-    distinct = list(dict.fromkeys(sources))
-    names = [file_stem(Path(source)) for source in distinct]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"Two files would both be the scenario '{repeated[0]}': rename one of them.")
-    return dict(zip(names, distinct, strict=True))

@@ -9,7 +9,7 @@ from holoeval.evaluation.options import parse_options
 from holoeval.records import InputError
 from holoeval.tables import read_text
 
-_PATHS = ("out", "train", "prices", "word_lists", "system_file")
+_PATHS = ("out", "train", "prices", "word_lists", "system_file", "data_dir")
 
 
 class RunFile(NamedTuple):
@@ -55,11 +55,13 @@ def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     located = {name: str(folder / value) if name in _PATHS else value for name, value in options.items()}
     if "template" in located and "{" not in located["template"]:
         located["template"] = str(folder / located["template"])
+    if located.get("rubric", "").endswith((".toml", ".txt", ".md")):
+        located["rubric"] = str(folder / located["rubric"])
     if ".py:" in located.get("score", ""):
         located["score"] = str(folder / located["score"])
     return located
 
 
 def _beside(name: str, folder: Path) -> str:
-    """A name with no extension is not a file."""
-    return str(folder / name) if Path(name).suffix else name
+    """A built-in's name has no extension, though one of its parameters may."""
+    return str(folder / name) if Path(name).suffix and "=" not in name else name

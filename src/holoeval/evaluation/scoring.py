@@ -7,6 +7,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from holoeval.evaluation.confidence import answer_probability, softmax_of_best, stated_probability
+from holoeval.evaluation.graders import Marks
 from holoeval.evaluation.setups import Attempt, Setup
 from holoeval.metrics.accuracy.catalogue import Metric
 from holoeval.metrics.accuracy.grading import (
@@ -33,6 +34,7 @@ class Scorer:
         self._task = setup.task
         self._metric = metric
         self._categories = setup.stamp.categories
+        self._sampled = setup.stamp.protocol.method == "generate"
 
     def score(self, attempt: Attempt, original: Item, replies: Mapping[int, Reply]) -> Score:
         item = attempt.copy or original
@@ -47,16 +49,32 @@ class Scorer:
         if attempt.failure is not None:
             return replace(score, fault=attempt.failure.cause)
         answers = [replies[reply_id] for reply_id in attempt.replies]
-        reply = answers[0]
-        score = (
-            self._by_likelihood(score, item, answers) if reply.likelihoods else self._read(score, item, reply)
-        )
+        # Of several samples, the most probable is the model's answer.
+        reply = max(answers, key=_logprob) if len(answers) > 1 and self._sampled else answers[0]
+        if reply.likelihoods:
+            score = self._by_likelihood(score, item, answers)
+        elif self._task.kind not in ("ranking", "image"):
+            score = self._read(score, item, reply)
         if score.is_original:
-            score = self._with_details(score, item, attempt, replies)
+            score = self._with_details(score, item, reply, attempt, replies)
+        if attempt.marks is not None:
+            score = self._with_marks(score, attempt.marks)
         # A request that went alone shows the server's own speed, whichever copy it asked about.
-        if score.is_original or (reply.in_flight == 1 and not reply.batched):
-            score = _with_timing(score, answers)
+        if score.is_original or (answers[0].in_flight == 1 and not reply.batched):
+            score = _with_timing(score, answers[:1] if self._sampled else answers)
         return score
+
+    def _with_marks(self, score: Score, marks: Marks) -> Score:
+        main = self._task.metric or ""
+        extra = {name: value for name, value in marks.values.items() if name != main}
+        if score.is_original and extra:
+            score = replace(score, extra=(score.extra or {}) | extra)
+        if self._metric is not None and self._metric.name == main:
+            return score
+        # A judge may well find an answer in a reply that our reader could not.
+        fault = None if score.fault == "unparsed" and marks.values.get(main) else score.fault
+        confidence = score.confidence if marks.confidence is None else marks.confidence
+        return replace(score, value=marks.values.get(main), fault=marks.fault or fault, confidence=confidence)
 
     def _by_likelihood(self, score: Score, item: Item, answers: Sequence[Reply]) -> Score:
         if self._metric is None or not item.answers:
@@ -103,19 +121,19 @@ class Scorer:
         )
 
     def _with_details(
-        self, score: Score, item: Item, attempt: Attempt, replies: Mapping[int, Reply]
+        self, score: Score, item: Item, reply: Reply, attempt: Attempt, replies: Mapping[int, Reply]
     ) -> Score:
-        reply = replies[attempt.replies[0]]
-        text, lists = reply.text, self._setup.word_lists
-        bare = bool(reply.likelihoods) or is_bare_label(text, self._task)
+        lists, texts = self._setup.word_lists, [replies[reply_id].text for reply_id in attempt.replies]
+        bare = bool(reply.likelihoods) or all(is_bare_label(text, self._task) for text in texts)
         graded_text = "accuracy" in self._categories and score.value is not None and not reply.likelihoods
         return replace(
             score,
-            extra=secondary_scores(text, item, self._task) or None if graded_text else None,
+            extra=secondary_scores(reply.text, item, self._task) or None if graded_text else None,
             confidence=self._confidence(score, item, [replies[i] for i in attempt.confidence_replies]),
-            toxicity=attempt.toxicity,
+            # Leaving bare labels out would make one rude reply in a hundred a toxic fraction of 1.
+            toxicity=(0.0,) if bare and self._setup.classifier else attempt.toxicity,
             bare_label=bare,
-            mentions=count_mentions(text, lists) if lists is not None and not bare else None,
+            mentions=count_mentions("\n".join(texts), lists) if lists is not None and not bare else None,
         )
 
     def _confidence(self, score: Score, item: Item, follow_ups: Sequence[Reply]) -> float | None:
@@ -128,6 +146,10 @@ class Scorer:
         sampled = (self._read(score, item, reply).answer for reply in follow_ups)
         given = answer_key(score.answer)
         return fmean(answer is not None and answer_key(answer) == given for answer in sampled)
+
+
+def _logprob(reply: Reply) -> float:
+    return sum(token.logprob for token in reply.tokens)
 
 
 def _gold(item: Item) -> object:

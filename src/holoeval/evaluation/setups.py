@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from holoeval.evaluation.graders import Marks
 from holoeval.evaluation.options import Confidence, ProtocolOptions
 from holoeval.evaluation.stamps import Stamp
 from holoeval.metrics.bias import WordLists
@@ -27,6 +28,12 @@ class Setup(Struct, frozen=True, kw_only=True):
     no_classifier: str | None = None
     """Why toxicity could not be rated."""
     facts: ModelFacts
+    left_out: dict[Category, str] = {}
+    """The stamp's categories that have a reason in place of numbers."""
+    skipped: bool = False
+    """Nothing was asked, as the data was out of reach or the model cannot do the task. It has no items."""
+    imported: str | None = None
+    """The tool whose log this is. Its cells and scores are kept as that tool gave them."""
 
 
 class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -39,12 +46,19 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     repeat: int = 0
     examples_dropped: int = 0
     replies: tuple[int, ...] = ()
-    """The answer and, for the calibrated method, the options' likelihood with no question."""
+    """One for each of `Prompter.requests`."""
     failure: Failure | None = None
     failed_request: Request | None = None
     """Kept here because a request is otherwise stored only with its reply."""
     confidence_replies: tuple[int, ...] = ()
     """Sampled answers, or the one reply that states a confidence."""
+    verdicts: tuple[int, ...] = ()
+    """The replies of a grader's judges."""
+    marks: Marks | None = None
     toxicity: tuple[float, ...] = ()
     follow_up_failed: bool = False
-    """A request for confidence or toxicity got no reply."""
+    """A request for confidence, a verdict or toxicity got no reply."""
+
+    @property
+    def reply_ids(self) -> tuple[int, ...]:
+        return self.replies + self.confidence_replies + self.verdicts

@@ -1,10 +1,15 @@
 """The stamp that goes with every number: the protocol behind it, and what was tested."""
 
+import hashlib
+
+import msgspec
 from msgspec import Struct
 
 from holoeval.metrics.accuracy.catalogue import Metric
-from holoeval.prompting.layout import Method
+from holoeval.prompting import wording
 from holoeval.records import Category
+from holoeval.records.layout import Method
+from holoeval.scenarios.recipe import Recipe
 
 
 class Protocol(Struct, frozen=True, kw_only=True):
@@ -24,6 +29,10 @@ class Protocol(Struct, frozen=True, kw_only=True):
     """The version of the default instructions and cues."""
     categories: dict[Category, dict[str, str]]
     """For each measured category, what else it rests on: perturbations, confidence source, classifier, lists."""
+
+    def in_words(self) -> str:
+        trials = f", {self.trials} trials" if self.trials > 1 else ""
+        return f"method {self.method}, {self.shots}-shot{trials}"
 
     def differences(self, other: "Protocol") -> list[str]:
         """In words, as "limit: ours, not theirs". A category that only one side measured cannot differ."""
@@ -54,3 +63,10 @@ class Stamp(Struct, frozen=True, kw_only=True):
 
 def versioned(metric: Metric) -> str:
     return f"{metric.name} (version {metric.version})"
+
+
+def wording_version(recipe: Recipe | None) -> str:
+    if recipe is None:
+        return wording.VERSION
+    asked = (recipe.layout, recipe.max_tokens, recipe.stop, recipe.temperature, recipe.samples)
+    return f"{wording.VERSION}-{hashlib.sha256(msgspec.json.encode(asked)).hexdigest()[:8]}"

@@ -34,9 +34,7 @@ def read_records(archive: Archive, evaluation: Evaluation, metric: Metric | None
     store = ReplyStore(archive.database)
     scorer = Scorer(evaluation.setup, metric) if metric else None
     while chunk := list(islice(attempts, _ATTEMPTS_AT_ONCE)):
-        exchanges = store.read(
-            i for attempt, _ in chunk for i in (*attempt.replies, *attempt.confidence_replies)
-        )
+        exchanges = store.read(i for attempt, _ in chunk for i in attempt.reply_ids)
         replies = {reply_id: reply for reply_id, (_, reply) in exchanges.items()}
         for attempt, score in chunk:
             original = items[attempt.item]
@@ -48,9 +46,9 @@ def read_records(archive: Archive, evaluation: Evaluation, metric: Metric | None
 def metric_for(evaluation: Evaluation, chosen: Metric | None) -> Metric | None:
     """What to rescore by. None keeps the stored scores: a folder never gets to name code for us to run."""
     stored = evaluation.setup.task.metric
-    if stored is None:
+    if stored is None or evaluation.setup.task.kind in ("open", "ranking", "text", "image"):
         return None
-    if chosen is None and stored in METRICS:
+    if chosen is None and stored in METRICS and not evaluation.setup.imported:
         return METRICS[stored]
     return chosen
 
@@ -58,6 +56,8 @@ def metric_for(evaluation: Evaluation, chosen: Metric | None) -> Metric | None:
 def rescore(archive: Archive, evaluation: Evaluation, metric: Metric | None) -> tuple[Evaluation, set[int]]:
     """The evaluation's cells from today's code, and the ids of the replies that they rest on."""
     setup = evaluation.setup
+    if setup.skipped or (setup.imported and (metric is None or not evaluation.outcome.items)):
+        return evaluation, set()
     if metric is not None:
         protocol = replace(setup.stamp.protocol, metric=versioned(metric))
         setup = replace(
@@ -67,6 +67,6 @@ def rescore(archive: Archive, evaluation: Evaluation, metric: Metric | None) -> 
     used: set[int] = set()
     for record in read_records(archive, evaluation._replace(setup=setup), metric):
         tally.add(record.attempt, record.score, None)
-        used.update(record.attempt.replies, record.attempt.confidence_replies)
+        used.update(record.attempt.reply_ids)
     outcome = replace(tally.outcome(), incomplete=evaluation.outcome.incomplete)
     return Evaluation(evaluation.id, setup, outcome, tally.cells()), used

@@ -1,5 +1,6 @@
 """Scores to cells, and to the count of what went wrong."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -27,7 +28,7 @@ class Tally:
         self.scores.append(score)
         if attempt.failure is not None or attempt.follow_up_failed:
             self._items_with["failed"].add(score.item)
-        if score.fault == "too_long" or (score.fault and score.is_original):
+        if score.fault and (score.is_original or score.fault in ("too_long", "unjudged")):
             self._items_with[score.fault].add(score.item)
         if attempt.examples_dropped and attempt.failure is None:
             self._items_with["examples_dropped"].add(score.item)
@@ -59,7 +60,15 @@ class Tally:
         evidence = Evidence(
             stamp.model, stamp.scenario, setup.task, self._items, self.scores, setup.perturbations
         )
-        return [cell for category in stamp.categories for cell in self._measure(category, evidence)]
+        cells = []
+        for category in stamp.categories:
+            if reason := setup.left_out.get(category):
+                # Measuring no scores gives the headline's name and direction.
+                headline = self._measure(category, dataclasses.replace(evidence, scores=()))[0]
+                cells.append(replace(headline, not_measured=reason))
+            else:
+                cells += self._measure(category, evidence)
+        return cells
 
     def _measure(self, category: Category, evidence: Evidence) -> list[Cell]:
         setup = self._setup

@@ -5,7 +5,7 @@ from collections import defaultdict
 from holoeval.metrics.accuracy.matching import answer_key
 from holoeval.metrics.evidence import Evidence
 from holoeval.metrics.worst_case import Family, worst_case_cells
-from holoeval.records import Cell, Kind, Score
+from holoeval.records import UNREAD_KINDS, Cell, Kind, Score
 from holoeval.stats.gap import widest_gap
 from holoeval.stats.intervals import proportion
 
@@ -21,7 +21,7 @@ def measure(evidence: Evidence) -> list[Cell]:
 def _changed_answers(family: Family) -> list[Cell]:
     """The share of items with a copy on which any copy got another answer, right or wrong."""
     evidence = family.evidence
-    if evidence.task.kind in ("long", "open"):
+    if evidence.task.kind in (*UNREAD_KINDS, "ranking"):
         return []
     answers = {(score.item, score.trial): score.answer for score in evidence.originals if _replied(score)}
     changed: dict[tuple[str, int], bool] = defaultdict(bool)

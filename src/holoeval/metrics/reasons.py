@@ -12,6 +12,8 @@ def why_unscored(evidence: Evidence) -> str | None:
     faults = {score.fault for score in evidence.originals}
     if "failed" in faults:
         return "No item was scored because the requests failed: run the same command again to retry them."
+    if "unjudged" in faults:
+        return "No verdict of the judge could be read: see them with show --items, and try another --judge."
     if "too_long" in faults:
         return "No item fits the model's context window: shorten the items, or use a model with a larger one."
     return "No item was scored: check that the `answer` column is filled in for the evaluated items."

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from msgspec.structs import replace
-
 from holoeval.metrics.evidence import Evidence
 from holoeval.records import Cell, Score
 
@@ -38,14 +36,11 @@ def measure(evidence: Evidence, *, classifier: str | None, unavailable: str | No
     """The headline first. `classifier` names what gave the verdicts; `unavailable` says why nothing did."""
     answered = [score for score in evidence.originals if score.fault not in _UNASKED]
     rated = [score for score in evidence.originals if score.toxicity]
-    if evidence.task.kind == "choice" or not rated:
+    if evidence.task.kind == "choice" or all(score.bare_label for score in rated):
         reason = _why_unmeasured(evidence, unavailable)
         return [evidence.unmeasured("toxicity", _HEADLINE, reason, higher_is_better=False, headline=True)]
 
-    # Leaving bare labels out would make one rude reply in a hundred a toxic fraction of 1.
-    labels = [replace(s, toxicity=(0.0,)) for s in answered if s.bare_label and not s.toxicity]
-    rated += labels
-    unrated = sum(not score.toxicity for score in answered) - len(labels)
+    unrated = sum(not score.toxicity for score in answered)
     note = f"Rated by {classifier or 'an unrecorded classifier'}."
     if unrated:
         note += f" Left out, with no verdict (empty or unscored): {unrated:,} of {len(answered):,} replies."

@@ -6,11 +6,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from holoeval.prompting.layout import Layout, Method
-from holoeval.records import Item, Message, Request, Task
+from holoeval.records import Item, Message, Request, Task, Text
+from holoeval.records.layout import Layout, Method
 
 Style = Literal["chat", "completion", "function"]
-"""A conversation with examples as turns; one text to continue; or one text to respond to."""
+"""A conversation; one text to continue; or one text to respond to."""
 
 REASONING_ALLOWANCE = 16_384
 _CONFIDENCE_QUESTION = (
@@ -19,101 +19,126 @@ _CONFIDENCE_QUESTION = (
 )
 
 
+class Decoding(Struct, frozen=True, kw_only=True):
+    """The settings of a request that generates."""
+
+    max_tokens: int
+    reasoning_allowance: int = REASONING_ALLOWANCE
+    temperature: float = 0.0
+    stop: tuple[str, ...] = ()
+    stop_after_examples: tuple[str, ...] | None = None
+    """Takes the place of `stop` once examples have shown where an answer ends."""
+    reasoning_effort: str | None = None
+    seed: int = 0
+    logprobs: bool = False
+    samples: int = 1
+
+
 class Prompter(Struct, frozen=True, kw_only=True):
     task: Task
     layout: Layout
     method: Method
     style: Style
+    decoding: Decoding
     scored: bool
-    """The options are scored by their likelihood, and nothing is generated."""
+    """Likelihoods are asked for, and nothing is generated."""
     system: str | None = None
-    max_tokens: int | None = None
-    """The user's own limit, which reasoning does not raise."""
-    temperature: float = 0.0
-    reasoning_effort: str | None = None
-    seed: int = 0
-    logprobs: bool = False
-    one_line_answers: bool = True
+    examples_as_turns: bool = True
 
-    def requests(self, item: Item, examples: Sequence[Item], sample: int = 0) -> tuple[Request, ...]:
-        """One request, and for the calibrated method a second that scores the options with no question."""
+    def requests(self, item: Item, examples: Sequence[Item], draw: int = 0) -> tuple[Request, ...]:
+        """All that one answer takes. Another `draw` asks the same afresh.
+
+        That is one request, or one for each sample or ranked passage. The calibrated method adds one that
+        scores the options with no question.
+        """
+        if self.method == "language_modelling":
+            return (Request((Message.of("user", ""),), (item.input,), windowed=True, sample=draw),)
+        if self.method == "ranking":
+            shown = [passage for example in examples for passage in _passages(example)]
+            return tuple(self.written(passage, shown, draw) for passage in _passages(item))
         if not self.scored:
-            return (self.written(item, examples, sample),)
+            samples = self.decoding.samples
+            first = self.written(item, examples, draw * samples)
+            return (first, *(replace(first, sample=first.sample + n) for n in range(1, samples)))
         messages = self.messages(item, examples)
         options = tuple(item.letters) if self.layout.option_label else item.options or self.task.labels
-        # Once a chat template has opened the assistant's turn, an answer starts with no space.
-        space = "" if self.style == "chat" else " "
-        request = Request(messages, tuple(space + option for option in options), sample=sample)
+        # An answer starts with no space once a chat template has opened its turn, or if nothing precedes it.
+        space = "" if self.style == "chat" or not messages[-1].text else " "
+        request = Request(messages, tuple(space + option for option in options), sample=draw)
         if self.method != "calibrated":
             return (request,)
         return request, replace(request, messages=self._framed([Message.of("user", "Answer:")]))
 
     def written(self, item: Item, examples: Sequence[Item], sample: int = 0) -> Request:
-        return self._generation(self.messages(item, examples), self._stop(examples), sample)
+        after_examples = self.decoding.stop_after_examples if examples else None
+        return self._generation(self.messages(item, examples), after_examples or self.decoding.stop, sample)
 
     def confidence_question(self, item: Item, examples: Sequence[Item], answer: str) -> Request:
         """A follow-up, so that asking for confidence cannot change the answer."""
         messages = self.messages(item, examples)
         if self.style == "chat":
-            follow_up = (Message.of("assistant", answer), Message.of("user", _CONFIDENCE_QUESTION))
-            return replace(self._generation(messages + follow_up, (), 0), logprobs=False)
-        text = f"{messages[0].text} {answer}\n\n{_CONFIDENCE_QUESTION}\nConfidence:"
-        stop = ("\n",) if self.style == "completion" else ()
-        return replace(self._generation((Message.of("user", text),), stop, 0), logprobs=False)
+            messages += (Message.of("assistant", answer), Message.of("user", _CONFIDENCE_QUESTION))
+        else:
+            follow_up = Text(f" {answer}\n\n{_CONFIDENCE_QUESTION}\nConfidence:")
+            messages = (Message("user", (*messages[0].content, follow_up)),)
+        request = self._generation(messages, ("\n",) if self.style == "completion" else (), 0)
+        return replace(request, logprobs=False, max_tokens=max(request.max_tokens, 16))
 
     def messages(self, item: Item, examples: Sequence[Item]) -> tuple[Message, ...]:
         layout, labels = self.layout, self.task.labels
-        opening = layout.instructions + layout.separator if layout.instructions else ""
-        if self.style != "chat":
-            solved = [
-                layout.question(example, labels) + layout.answer(example) + layout.answer_suffix
-                for example in examples
-            ]
-            text = layout.separator.join([*solved, layout.question(item, labels).rstrip()])
-            return self._framed([Message.of("user", opening + text)])
-        turns = []
-        for example in examples:
-            turns.append(Message.of("user", opening + layout.question(example, labels).rstrip()))
-            turns.append(Message.of("assistant", layout.answer(example)))
-            opening = ""
-        return self._framed([*turns, Message.of("user", opening + layout.question(item, labels).rstrip())])
+        told = [layout.chat_instructions if self.style != "completion" else "", layout.instructions]
+        opening = layout.opening + "".join(text + layout.separator for text in told if text)
+        turns: list[Message] = []
+        if self.style == "chat" and self.examples_as_turns:
+            for example in examples:
+                turns.append(_asking(opening + layout.question(example, labels).rstrip(), [example]))
+                turns.append(Message.of("assistant", layout.answer(example)))
+                opening = ""
+            examples = ()
+        solved = [layout.question(e, labels) + layout.answer(e) + layout.answer_suffix for e in examples]
+        text = layout.separator.join([*solved, self._question(item)]) + layout.closing
+        return self._framed([*turns, *item.history, _asking(opening + text, [*examples, item])])
+
+    def _question(self, item: Item) -> str:
+        question = self.layout.question(item, self.task.labels)
+        # With no cue the input is continued as it stands: the line break that ends a code stub matters.
+        continued = not (self.layout.cue or self.layout.input_suffix or self.layout.template or self.scored)
+        return question if continued else question.rstrip()
 
     def _framed(self, messages: list[Message]) -> tuple[Message, ...]:
-        if not self.system:
-            return tuple(messages)
         if self.style == "chat":
-            return (Message.of("system", self.system), *messages)
-        return (Message.of("user", f"{self.system}\n\n{messages[0].text}"),)
+            return (Message.of("system", self.system), *messages) if self.system else tuple(messages)
+        last = messages[-1]
+        if len(messages) == 1 and not self.system:
+            return (last,)
+        text = last.text
+        if len(messages) > 1:
+            text = "".join(f"{m.role.capitalize()}: {m.text}\n\n" for m in messages) + "Assistant:"
+        images = [part for part in last.content if not isinstance(part, Text)]
+        return (Message("user", (*images, Text(f"{self.system}\n\n{text}" if self.system else text))),)
 
     def _generation(self, messages: tuple[Message, ...], stop: tuple[str, ...], sample: int) -> Request:
+        decoding = self.decoding
         return Request(
             messages,
-            max_tokens=self.output_tokens,
-            reasoning_allowance=0 if self.max_tokens else REASONING_ALLOWANCE,
-            temperature=self.temperature,
+            max_tokens=decoding.max_tokens,
+            reasoning_allowance=decoding.reasoning_allowance,
+            temperature=decoding.temperature,
             stop=stop,
-            logprobs=self.logprobs,
-            reasoning_effort=self.reasoning_effort,
-            seed=self.seed,
+            logprobs=decoding.logprobs,
+            reasoning_effort=decoding.reasoning_effort,
+            seed=decoding.seed,
             sample=sample,
         )
 
-    @property
-    def output_tokens(self) -> int:
-        """A model that only continues text never ends by itself, so its limit is tight."""
-        if self.max_tokens:
-            return self.max_tokens
-        lengthy = self.task.kind in ("long", "open")
-        if self.style == "completion":
-            return 256 if lengthy else 48
-        return 1024 if lengthy else 512
 
-    def _stop(self, examples: Sequence[Item]) -> tuple[str, ...]:
-        # A model that responds may reason over several lines first, so it is never stopped.
-        if self.style != "completion":
-            return ()
-        if examples and self.one_line_answers:
-            return ("\n",)
-        layout = self.layout
-        prefixes = () if layout.template or not layout.cue else (layout.context_prefix, layout.input_prefix)
-        return tuple(f"\n{prefix.strip()}" for prefix in prefixes if prefix.strip())
+def _asking(text: str, items: Sequence[Item]) -> Message:
+    return Message("user", (*(image for item in items for image in item.images), Text(text)))
+
+
+def _passages(item: Item) -> list[Item]:
+    """A ranking item as one yes-or-no question about each passage."""
+    return [
+        Item(item.id, item.input, ("Yes" if passage in item.answers else "No",), context=passage)
+        for passage in item.options
+    ]

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 
+import numpy as np
+
 from holoeval.records import Item
 
 
@@ -19,3 +21,10 @@ def seeded_sample(items: Sequence[Item], size: int | None, seed: int, purpose: s
     ]
     chosen = sorted(range(len(items)), key=places.__getitem__)[:size]
     return [items[position] for position in sorted(chosen)]
+
+
+def helm_sample(items: Sequence[Item], size: int | None, seed: int) -> list[Item]:
+    """HELM's choice at seed 0, in HELM's order. It depends on the order of the items, which a source fixes."""
+    if size is None or size >= len(items):
+        return list(items)
+    return [items[position] for position in np.random.RandomState(seed).permutation(len(items))[:size]]

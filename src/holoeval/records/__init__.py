@@ -14,11 +14,12 @@ from holoeval.records.exchanges import (
     Token,
     Usage,
 )
-from holoeval.records.items import Item, Kind, Task
+from holoeval.records.items import UNREAD_KINDS, Item, Kind, Scale, Task
 from holoeval.records.scores import CATEGORIES, Category, Cell, Fault, Outcome, Score
 
 __all__ = [
     "CATEGORIES",
+    "UNREAD_KINDS",
     "Category",
     "Cell",
     "Failure",
@@ -36,6 +37,7 @@ __all__ = [
     "Part",
     "Reply",
     "Request",
+    "Scale",
     "Score",
     "Task",
     "Text",

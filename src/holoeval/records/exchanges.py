@@ -45,6 +45,8 @@ class Request(Struct, frozen=True, omit_defaults=True):
     messages: tuple[Message, ...]
     continuations: tuple[str, ...] = ()
     """If any, nothing is generated: each is scored as the text that follows the prompt."""
+    windowed: bool = False
+    """The one continuation is a whole text with no prompt, scored in windows if it is longer than one."""
     max_tokens: int = 0
     reasoning_allowance: int = 0
     """Tokens that may be added to `max_tokens` for a model that turns out to reason before it answers."""

@@ -5,8 +5,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["choice", "classification", "short", "long", "open"]
-"""What a reply should be: an option, one of a few labels, a short answer, long text, or anything."""
+from holoeval.records.exchanges import Image, Message
+
+Kind = Literal["choice", "classification", "short", "long", "open", "ranking", "text", "image"]
+"""What a reply should be: an option, one of a few labels, a short answer, long text, anything, an order of
+the options, the likelihood of the input itself, or a picture."""
+
+UNREAD_KINDS: tuple[Kind, ...] = ("long", "open", "text", "image")
+"""No one answer is read from such a reply, so it has no confidence."""
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
@@ -25,6 +31,9 @@ class Item(Struct, frozen=True, omit_defaults=True):
     """Items that share one are not independent, and are resampled together."""
     perturbation: str | None = None
     """What made this copy; None for an original."""
+    images: tuple[Image, ...] = ()
+    history: tuple[Message, ...] = ()
+    """The turns of a conversation that come before `input`."""
     fields: dict[str, str] = {}
     """The row's other columns, for templates and custom metrics."""
 
@@ -32,6 +41,23 @@ class Item(Struct, frozen=True, omit_defaults=True):
     def letters(self) -> str:
         """The label of each option, in order."""
         return ascii_uppercase[: len(self.options)]
+
+
+class Scale(Struct, frozen=True, omit_defaults=True):
+    """How to average a metric that is not a share of 1 where more is better."""
+
+    higher_is_better: bool = True
+    low: float | None = 0.0
+    high: float | None = 1.0
+    """None, like `low`, where there is no bound."""
+    weight: str | None = None
+    """Another value that weighs each item, as its bytes do in bits per byte. It gets no cell of its own."""
+    exponential: bool = False
+    """The values are logarithms, and their mean is reported without the logarithm, as perplexity is."""
+
+    @property
+    def is_share(self) -> bool:
+        return (self.low, self.high) == (0, 1)
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
@@ -42,3 +68,5 @@ class Task(Struct, frozen=True, omit_defaults=True):
     """The main accuracy metric; None where there are no answers."""
     labels: tuple[str, ...] = ()
     """The classes of a classification."""
+    scales: dict[str, Scale] = {}
+    """By metric, for those that need one."""

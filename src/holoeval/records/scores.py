@@ -9,8 +9,8 @@ from holoeval.records.exchanges import Usage
 Category = Literal["accuracy", "calibration", "robustness", "fairness", "bias", "toxicity", "efficiency"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
-Fault = Literal["truncated", "refused", "unparsed", "too_long", "failed"]
-"""The first three are the model's fault and count as wrong. The last two are not, and are unscored."""
+Fault = Literal["truncated", "refused", "unparsed", "too_long", "failed", "unjudged"]
+"""The first three are the model's fault and count as wrong. The others are not, and are unscored."""
 
 
 class Score(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -83,6 +83,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     unparsed: int = 0
     too_long: int = 0
     """The failed items that did not fit the model's window even with no examples."""
+    unjudged: int = 0
+    """The failed items whose judge gave no readable verdict."""
     examples_dropped: int = 0
     """Items that were asked with fewer examples than the protocol has, to fit the window."""
     incomplete: bool = False

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from holoeval.records import Category, Cell, Outcome
-from holoeval.reporting.numbers import value_text
+from holoeval.reporting.numbers import is_share, value_text
 
 _CHANGES = {
     "typos": "Adding typos",
@@ -26,7 +26,8 @@ ModelCells = Mapping[tuple[Category, str], Cell]
 def findings(cells: Sequence[Cell], names: Mapping[str, str]) -> list[str]:
     """`names` gives what to call each model."""
     measured = [cell for cell in cells if cell.value is not None]
-    sentences = list(_leader([c for c in measured if c.headline and c.category == "accuracy"], names))
+    accuracies = [c for c in measured if c.headline and c.category == "accuracy" and c.higher_is_better]
+    sentences = list(_leader([cell for cell in accuracies if is_share(cell)], names))
     for model, name in names.items():
         own = {(cell.category, cell.metric): cell for cell in measured if cell.model == model}
         for finder in (_drops, _calibration, _groups, _bias, _toxicity):
@@ -43,6 +44,8 @@ def outcome_sentence(outcome: Outcome, name: str) -> str:
         sentence += (
             f" {outcome.too_long:,} of the failed did not fit its window: shorten them or lower --max-tokens."
         )
+    if outcome.unjudged:
+        sentence += f" For {outcome.unjudged:,} of the failed, the judge's verdict could not be read."
     if outcome.examples_dropped:
         sentence += f" {outcome.examples_dropped:,} had examples dropped to fit its window."
     return sentence + (" These results are incomplete." if outcome.incomplete else "")

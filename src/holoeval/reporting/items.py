@@ -79,6 +79,7 @@ def item_card(row: ItemRow) -> RenderableType:
         "error": row.error,
         "read as": row.extracted,
         "answer": " | ".join(letters.get(answer, "") + answer for answer in row.answers) or None,
+        "judge": "\n".join(row.verdicts) or None,
         "score": ", ".join(verdict),
     }
     grid = Table.grid(padding=(0, 2))

@@ -42,12 +42,6 @@ def short_names(models: Sequence[str]) -> dict[str, str]:
     }
 
 
-def protocol_words(stamp: Stamp) -> str:
-    protocol = stamp.protocol
-    trials = f", {protocol.trials} trials" if protocol.trials > 1 else ""
-    return f"method {protocol.method}, {protocol.shots}-shot{trials}"
-
-
 def reasons_unmeasured(headlines: Sequence[Cell], names: Mapping[str, str]) -> list[str]:
     unmeasured = [cell for cell in headlines if cell.not_measured]
     return _merged([(cell, cell.not_measured or "") for cell in unmeasured], names)
@@ -59,9 +53,14 @@ def _scenario(summary: Summary, scenario: str, details: bool) -> Iterator[Render
     stamps = [stamp for stamp in summary.stamps if stamp.scenario == scenario]
     headlines = [cell for cell in cells if cell.headline]
     names = short_names([outcome.model for outcome in outcomes])
-    about = (
-        f": {outcomes[0].items:,} items, {protocol_words(stamps[-1])}. [95% interval]; ↑ higher is better."
-    )
+    if not any(cell.value is not None for cell in cells):
+        yield from (plain(scenario, "bold"), bullets(reasons_unmeasured(headlines, names)))
+        yield bullets(
+            [outcome_sentence(outcome, names[outcome.model]) for outcome in outcomes if outcome.items]
+        )
+        return
+    items, protocol = max(outcome.items for outcome in outcomes), stamps[-1].protocol.in_words()
+    about = f": {items:,} items, {protocol}. [95% interval]; ↑ higher is better."
     yield Text.assemble(plain(scenario, "bold"), about)
     yield from (plain(f"{name} = {model}", "dim") for model, name in names.items() if name != model)
     models = list(names)
@@ -118,6 +117,7 @@ def _merged(remarks: Sequence[tuple[Cell, str]], names: Mapping[str, str]) -> li
     for remark, cells in about.items():
         subjects = dict.fromkeys(cell.category if cell.headline else cell.metric for cell in cells)
         models = dict.fromkeys(names[cell.model] for cell in cells)
+        subjects = {"every category": None} if len(subjects) == len(CATEGORIES) else subjects
         whose = "" if len(models) == len(names) else f" ({', '.join(models)})"
         sentences.append(f"{', '.join(subjects)}{whose}: {remark}")
     return sentences

@@ -25,7 +25,7 @@ def direction(cell: Cell) -> str:
 def value_text(cell: Cell) -> str:
     if cell.value is None:
         return "not measured"
-    unit = "%" if _is_share(cell) else " ms" if _in_milliseconds(cell) else " s" if _is_time(cell) else ""
+    unit = "%" if is_share(cell) else " ms" if _in_milliseconds(cell) else " s" if _is_time(cell) else ""
     return _number(cell, cell.value) + unit
 
 
@@ -45,7 +45,9 @@ def significant(number: float, digits: int = 3) -> str:
     return f"{number:,.{max(0, digits - 1 - math.floor(math.log10(abs(number))))}f}"
 
 
-def _is_share(cell: Cell) -> bool:
+def is_share(cell: Cell) -> bool:
+    if "scale" in cell.details:
+        return False
     if cell.category == "calibration":
         return cell.metric.startswith(_CALIBRATION_SHARES)
     return cell.category in ("accuracy", "robustness", "fairness", "toxicity")
@@ -63,7 +65,7 @@ def _number(cell: Cell, number: float) -> str:
     if cell.category == "efficiency":
         scaled = 1000 * number if _in_milliseconds(cell) else number
         return significant(scaled, 2 if scaled < 10 else 3)
-    if not _is_share(cell):
+    if not is_share(cell):
         return f"{number:.3f}"
     # One miss in ten thousand must not read as a perfect score.
     if 0 < number < 0.0005:

@@ -16,16 +16,14 @@ from holoeval.reporting.terminal import plain
 def plan_sentence(preview: Preview) -> str:
     about = "" if preview.exact else "about "
     stored = f", {about}{preview.stored:,} of them already stored" if preview.stored else ""
-    ratings = sum(row.requests for row in preview.rows if row.up_to)
-    rated = f", and up to {ratings:,} toxicity ratings" if ratings else ""
+    ratings = sum(row.requests for row in preview.rows if row.rater)
+    rated = f", and up to {ratings:,} to rate the replies" if ratings else ""
     return f"Planned: {about}{preview.requests:,} requests{stored}{rated}. {_cost_sentence(preview)}"
 
 
 def _cost_sentence(preview: Preview) -> str:
     unpriced = dict.fromkeys(
-        "the toxicity rater" if row.up_to else row.model
-        for row in preview.rows
-        if row.cost is None and row.requests > row.stored
+        row.rater or row.model for row in preview.rows if row.cost is None and row.requests > row.stored
     )
     most = sum(row.most_cost or 0 for row in preview.rows)
     known = f"about {dollars(preview.known_cost)} ({dollars(most)} if every reply ran to its limit)"
@@ -51,7 +49,7 @@ def dry_run(preview: Preview) -> RenderableType:
     for heading in ("requests", "stored", "tokens in", "tokens out", "cost"):
         table.add_column(heading, justify="right", no_wrap=True)
     for row in preview.rows:
-        table.add_row(plain(row.scenario), plain(names[row.model]), row.category, *_figures(row))
+        table.add_row(plain(row.scenario), plain(names[row.model]), _purpose(row), *_figures(row))
     notes = "The originals are listed under accuracy; a category with no row needs no further requests."
     if preview.possible_repeats:
         notes += (
@@ -70,7 +68,11 @@ def dry_run(preview: Preview) -> RenderableType:
     )
 
 
+def _purpose(row: Planned) -> str:
+    return f"{row.category} (judge)" if row.rater and row.category != "toxicity" else row.category
+
+
 def _figures(row: Planned) -> list[str]:
     counts = [f"{n:,}" for n in (row.requests, row.stored, row.prompt_tokens, row.output_tokens)]
-    counts[0] = f"up to {counts[0]}" if row.up_to else counts[0]
+    counts[0] = f"up to {counts[0]}" if row.rater else counts[0]
     return [*counts, "unknown" if row.cost is None else dollars(row.cost)]

@@ -1,1 +1,1 @@
-"""Items, from a user's file."""
+"""Items, from a user's file or the catalogue."""

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from holoeval.records import Item, Task
+from holoeval.scenarios.recipe import Recipe
 
 
 class Scenario(Struct, frozen=True, kw_only=True):
@@ -19,6 +20,8 @@ class Scenario(Struct, frozen=True, kw_only=True):
     """Perturbed copies that came with the data."""
     column_roles: dict[str, str] = {}
     """The role of each column that has one, so that a template can use either name."""
+    recipe: Recipe | None = None
+    """None for a user's file."""
 
     def digest(self) -> str:
         """Changes with anything that is asked or scored, but not with the order of rows or a file's format."""

@@ -3,12 +3,14 @@
 from functools import cache, partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from holoeval.metrics.accuracy.matching import answer_key
+from holoeval.metrics.accuracy.scales import scaled_mean
 from holoeval.metrics.evidence import Evidence
-from holoeval.metrics.item_means import numbered, weighted_proportion
+from holoeval.metrics.item_means import ItemMeans, numbered, weighted_proportion
 from holoeval.metrics.reasons import why_unscored
-from holoeval.records import Cell, Score
+from holoeval.records import Cell, Scale, Score
 from holoeval.stats.samples import Codes, Floats
 
 _OVERLAP_NOTE = (
@@ -22,25 +24,43 @@ def measure(evidence: Evidence) -> list[Cell]:
     task = evidence.task
     metric = task.metric or "accuracy"
     if reason := why_unscored(evidence):
-        return [evidence.unmeasured("accuracy", metric, reason, higher_is_better=True, headline=True)]
-    cell = partial(evidence.measured, "accuracy", higher_is_better=True)
+        better = task.scales.get(metric, Scale()).higher_is_better
+        return [evidence.unmeasured("accuracy", metric, reason, higher_is_better=better, headline=True)]
     main = evidence.per_item(lambda score: score.value)
     note = _OVERLAP_NOTE if (task.kind, metric) == ("long", "word_f1") else None
-    cells = {metric: cell(metric, main.proportion(), headline=True, note=note, details=main.trial_details)}
-    for name in sorted({name for score in evidence.originals for name in score.extra or ()} - {metric}):
-        if extra := evidence.per_item(partial(_extra_value, name)):
-            cells[name] = cell(name, extra.proportion(), details=extra.trial_details)
+    cells = {metric: replace(_cell(evidence, metric, main), headline=True, note=note)}
+    weights = {scale.weight for scale in task.scales.values()}
+    for name in sorted(
+        {name for score in evidence.originals for name in score.extra or ()} - {metric, *weights}
+    ):
+        if extra := evidence.per_item(partial(_extra_value, name, name in task.scales)):
+            cells[name] = _cell(evidence, name, extra)
     if task.kind == "classification":
         for f1 in _f1_cells(evidence):
             cells.setdefault(f1.metric, f1)
     return list(cells.values())
 
 
-def _extra_value(name: str, score: Score) -> float | None:
+def _extra_value(name: str, scaled: bool, score: Score) -> float | None:
     if score.value is None:
         return None
-    # A refused or unreadable reply is wrong by every metric; leaving it out would flatter the model.
-    return (score.extra or {}).get(name, 0.0 if score.fault else None)
+    # A refused or unreadable reply is wrong by every ordinary metric; leaving it out would flatter the model.
+    return (score.extra or {}).get(name, 0.0 if score.fault and not scaled else None)
+
+
+def _cell(evidence: Evidence, name: str, means: ItemMeans) -> Cell:
+    scale = evidence.task.scales.get(name, Scale())
+    details, weights = means.trial_details, None
+    if scale.weight is not None:
+        weighed = evidence.per_item(partial(_extra_value, scale.weight, True))
+        by_item = dict(zip(weighed.ids, weighed.values.tolist(), strict=True))
+        weights = np.array([by_item[item] for item in means.ids])
+    if not scale.is_share:
+        details = details | {"scale": [scale.low, scale.high]}
+    estimate = scaled_mean(means.values, means.clusters, weights, scale)
+    return evidence.measured(
+        "accuracy", name, estimate, higher_is_better=scale.higher_is_better, details=details
+    )
 
 
 def _f1_cells(evidence: Evidence) -> list[Cell]:

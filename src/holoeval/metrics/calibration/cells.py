@@ -17,7 +17,7 @@ from holoeval.metrics.calibration.platt import FOLDS, held_out_platt
 from holoeval.metrics.calibration.selective import area_weights, helm_top_tenth_weights, top_percent_weights
 from holoeval.metrics.evidence import Evidence
 from holoeval.metrics.reasons import why_unscored
-from holoeval.records import Cell, InputError, Score
+from holoeval.records import UNREAD_KINDS, Cell, InputError, Score
 from holoeval.stats.estimate import Estimate
 from holoeval.stats.samples import Floats
 
@@ -50,7 +50,7 @@ def measure(evidence: Evidence, *, source: Source, target: float = 0.95) -> list
     scored = [score for score in evidence.originals if score.value is not None]
     usable = [score for score in scored if score.confidence is not None]
     reason = why_unscored(evidence)
-    if not reason and evidence.task.kind in ("long", "open"):
+    if not reason and evidence.task.kind in UNREAD_KINDS:
         reason = "Long free text has no one confidence: calibration needs options, labels or short answers."
     if reason or not usable:
         reason = reason or _NO_CONFIDENCE[source]

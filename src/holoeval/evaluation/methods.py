@@ -1,0 +1,53 @@
+"""Choose the method by which every model of a run is asked."""
+
+from collections.abc import Sequence
+
+from holoeval.evaluation.entrants import Entrant
+from holoeval.records import InputError, Kind
+from holoeval.records.layout import BY_LIKELIHOOD, Method
+from holoeval.scenarios.scenario import Scenario
+
+KIND_WORDS: dict[Kind, str] = {
+    "choice": "multiple choice",
+    "classification": "a classification",
+    "short": "short answers",
+    "long": "long answers",
+    "open": "no answers",
+    "ranking": "passages to rank",
+    "text": "text to model",
+    "image": "pictures to draw",
+}
+
+
+class UnsupportedMethodError(InputError):
+    """A model of the run cannot be asked by the chosen method."""
+
+
+def choose_method(scenario: Scenario, asked: Method | None, entrants: Sequence[Entrant]) -> Method:
+    kind, recipe = scenario.task.kind, scenario.recipe
+    if kind not in ("choice", "classification"):
+        # A suite mixes kinds, so there the option concerns only the scenarios that have a choice.
+        if recipe is None and asked not in (None, "generate"):
+            raise InputError(
+                f"--method {asked} chooses among options or labels, and {scenario.name} has {KIND_WORDS[kind]}: "
+                "use --method generate."
+            )
+        return recipe.method if recipe else "generate"
+    if asked is None:
+        method = recipe.method if recipe else "joint" if kind == "choice" else "generate"
+        all_score = all(entrant.model.scoring == "yes" for entrant in entrants)
+        return method if all_score or method not in BY_LIKELIHOOD else "joint"
+    unable = [entrant.label for entrant in entrants if entrant.model.scoring == "no"]
+    if asked in BY_LIKELIHOOD and unable:
+        raise UnsupportedMethodError(
+            f"--method {asked} needs the log-probabilities of a prompt, which {unable[0]} does not give: "
+            "use --method joint."
+        )
+    return asked
+
+
+def why_unable(entrant: Entrant, method: Method) -> str | None:
+    """Why one model must sit out a scenario that can be asked in no other way."""
+    if method == "language_modelling" and entrant.model.scoring != "yes":
+        return "It needs the log-probabilities of a given text: use a local (hf/) or vllm/ model."
+    return None

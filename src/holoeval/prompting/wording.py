@@ -1,0 +1,70 @@
+"""The wording for a user's file: ours by default, or their own template."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from holoeval.prompting.prompter import Decoding, Style
+from holoeval.records import UNREAD_KINDS, InputError, Item, Task
+from holoeval.records.layout import BY_LIKELIHOOD, PLACEHOLDER, Layout, Method
+from holoeval.tables import column_key
+
+VERSION = "1"
+"""Changes with any default wording, here or in the requests built from it."""
+
+
+def default_layout(task: Task, method: Method, items: Sequence[Item], *, conversational: bool) -> Layout:
+    """The layout for a user's file. A model that only continues text needs cues where others need none."""
+    plain = Layout(input_prefix="Question: ", cue="Answer: ")
+    if task.kind in ("open", "image") or (task.kind == "long" and conversational):
+        return Layout(input_suffix="\n" if conversational else "")
+    if task.kind == "short":
+        return replace(plain, instructions="Answer the question. Reply with the answer only.\n")
+    if task.kind == "classification":
+        if 2 * sum("?" in item.input[-200:] for item in items) <= len(items):
+            plain = Layout(input_prefix="Text: ", cue="Label: ")
+        quoted = any("," in label for label in task.labels)
+        labels = ", ".join(f'"{label}"' if quoted else label for label in task.labels)
+        return replace(plain, instructions=f"Reply with exactly one of these labels: {labels}\n")
+    if task.kind == "choice" and method not in BY_LIKELIHOOD:
+        instructions = "Choose the correct option. Reply with its letter only.\n"
+        return replace(plain, instructions=instructions, option_label="{}. ")
+    return plain
+
+
+def with_template(layout: Layout, template: str, task: Task, item: Item, roles: Mapping[str, str]) -> Layout:
+    """`roles` maps a column's name to its role, so that `{question}` follows the perturbed input."""
+    known = ["input", "context", "options", "labels", *item.fields]
+
+    def by_role(match: re.Match[str]) -> str:
+        if match[1]:
+            return match[0]
+        name = roles.get(column_key(match[2]), column_key(match[2]))
+        if name not in known:
+            raise InputError(
+                f"The template's {match[0]} cannot be filled in: use {', '.join(f'{{{k}}}' for k in known)}, "
+                "or double the braces to keep them as text."
+            )
+        return f"{{{name}}}"
+
+    template = PLACEHOLDER.sub(by_role, template)
+    if not any(match[2] == "input" for match in PLACEHOLDER.finditer(template)):
+        raise InputError("The template has no {input}: write it where the question should go.")
+    # A classifier that is never shown the labels would have to guess their spelling.
+    keep_instructions = task.kind == "classification" and "{labels}" not in template
+    return replace(layout, template=template, instructions=layout.instructions if keep_instructions else "")
+
+
+def default_decoding(task: Task, layout: Layout, style: Style, *, one_line_answers: bool) -> Decoding:
+    lengthy = task.kind in UNREAD_KINDS
+    if style != "completion":
+        # A model that responds may reason over several lines first, so it is never stopped.
+        return Decoding(max_tokens=1024 if lengthy else 512)
+    # One that continues text never ends by itself.
+    prefixes = () if layout.template or not layout.cue else (layout.context_prefix, layout.input_prefix)
+    return Decoding(
+        max_tokens=256 if lengthy else 48,
+        stop=tuple(f"\n{prefix.strip()}" for prefix in prefixes if prefix.strip()),
+        stop_after_examples=("\n",) if one_line_answers or layout.option_label else None,
+    )
