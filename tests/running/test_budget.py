@@ -4,7 +4,7 @@ import pytest
 
 from holoeval.models.base import TryAgain
 from holoeval.models.prices import Price
-from holoeval.records import IncompleteError, InputError, Reply, Usage
+from holoeval.records import Failure, IncompleteError, InputError, Reply, Usage
 from holoeval.running.database import Database
 from holoeval.running.runner import Runner
 from tests.running.simulation import Server, Simulated, ask, questions, run, simulate
@@ -65,6 +65,12 @@ def test_reused_replies_cost_nothing():
 @pytest.mark.parametrize("kind", ["fault", "stall"])
 def test_attempts_that_broke_off_count_against_the_cap(kind):
     model = Simulated(Server(faults=0.3, kinds=[kind]))
+    until_stopped([model], questions(500), 3.0)
+    assert EACH * len(model.server.arrivals) <= 3
+
+
+def test_unusable_replies_count_against_the_cap():
+    model = Simulated(script=lambda r, n: Failure("failed", "empty") if r.prompt[-1] in "258" else None)
     until_stopped([model], questions(500), 3.0)
     assert EACH * len(model.server.arrivals) <= 3
 

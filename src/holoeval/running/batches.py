@@ -56,12 +56,12 @@ class BatchWorker:
 
     async def close(self) -> None:
         self._closing = True
-        self._orders.put(None)
         if self._busy and self._thread.ident is not None and self._thread.is_alive():
             # A batch may go minutes between replies, and torch aborts the process if Python exits under it.
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(self._thread.ident), ctypes.py_object(_Interrupted)
             )
+        self._orders.put(None)
         self._thread.join(_SECONDS_TO_STOP)
         await asyncio.sleep(0)  # takes in the replies that the thread has posted
         if not self._thread.is_alive():

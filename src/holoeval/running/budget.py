@@ -46,7 +46,7 @@ class Budget:
             return True
         if self._reservations:
             return False
-        doubt = f", broken attempts may have cost ${self._in_doubt:.4g} more," if self._in_doubt else ""
+        doubt = f", failed attempts may have cost ${self._in_doubt:.4g} more," if self._in_doubt else ""
         raise IncompleteError(
             f"Stopped at --max-cost ${self.cap:g}: this run has spent ${self._billed:.4g}{doubt} and the "
             f"next request could cost ${amount:.4g}; run the command again to go on from here, with a "
@@ -96,7 +96,7 @@ class Account:
         self._budget.settle(reserved, 0.0)
 
     def write_off(self, reserved: float) -> None:
-        """Settle an attempt that broke off, and that the server may or may not have billed."""
+        """Settle an attempt that came to nothing, and that the server may or may not have billed."""
         self._budget.settle(reserved, 0.0, in_doubt=reserved)
 
     def _most(self, request: Request) -> float:

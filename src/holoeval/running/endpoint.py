@@ -174,7 +174,9 @@ class Endpoint:
             self.capacity.reopen()
         self.pace.responded()
         if isinstance(result, Failure):
-            lane.account.refund(flight.reserved)
+            # A reply that could not be used may still have been billed.
+            settle = lane.account.refund if result.cause == "too_long" else lane.account.write_off
+            settle(flight.reserved)
             lane.conclude(flight.job, result)
             return
         lane.conclude(flight.job, replace(result, seconds=seconds, in_flight=flight.company))
