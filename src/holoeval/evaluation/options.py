@@ -10,6 +10,7 @@ import msgspec
 import msgspec.inspect
 from msgspec import Meta, Struct
 
+from holoeval.models.base import Model
 from holoeval.records import CATEGORIES, Category, InputError
 from holoeval.scenarios.choices import AnswerForm
 from holoeval.scenarios.columns import ROLE_NAMES
@@ -103,6 +104,8 @@ class Options(Struct, frozen=True):
     model: ModelOptions
     """The defaults for every model."""
     score_function: ScoreFunction | None = None
+    judges: dict[str, Model] = {}
+    """Those opened so far, by name, so that a run's scenarios share each one and its weights."""
 
 
 def parse_options(given: Mapping[str, Any], also_known: Sequence[str] = ()) -> Options:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from holoeval.evaluation.judges import token_at
 from holoeval.models.base import Model, open_model
 from holoeval.models.local.checkpoint import find_checkpoint
 from holoeval.models.local.classifier import Classifier
@@ -78,21 +79,9 @@ class _Judge(Rater):
         verdict = _OPENING_VERDICT.match(text) or (marked[-1] if marked else _CLOSING_VERDICT.search(text))
         if verdict is None or reply.finish == "refusal":
             return None
-        token = _token_at(reply, verdict.start(1))
+        token = token_at(reply, verdict.start(1))
         weighted = _share_of_yes(token) if token else None
         return float(verdict[1].lower() == "yes") if weighted is None else weighted
-
-
-def _token_at(reply: Reply, offset: int) -> Token | None:
-    """The token that holds a character of the answer. Tokens may also spell out the reasoning before it."""
-    start = "".join(token.text for token in reply.tokens).rfind(reply.text.rstrip())
-    if start >= 0:
-        remaining = start + offset
-        for token in reply.tokens:
-            remaining -= len(token.text)
-            if remaining < 0:
-                return token
-    return None
 
 
 def _share_of_yes(token: Token) -> float | None:

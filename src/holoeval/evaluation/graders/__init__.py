@@ -42,5 +42,6 @@ class Grader(ABC):
 
 GRADERS: Registry[Callable[[Scenario, Options], Grader]] = Registry(
     "grader",
+    "holoeval.evaluation.graders.rubric",
 )
 """Each makes the grader for a scenario, or raises `InputError` before anything is spent."""
