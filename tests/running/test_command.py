@@ -62,9 +62,10 @@ def completed(process):
     return document
 
 
-def wait_until(condition):
+def wait_until(process, condition):
     deadline = time.monotonic() + 120
     while not condition():
+        assert process.poll() is None, process.stderr.read()
         assert time.monotonic() < deadline
         time.sleep(0.01)
 
@@ -87,7 +88,7 @@ def test_one_fault_in_five_gives_the_clean_result(start):
 def test_after_a_signal_only_requests_in_flight_are_sent_again(start, tmp_path, sent, code):
     with BusyServer(hold_after=100) as server:
         process = start(server.url, "--concurrency", "8")
-        wait_until(lambda: len(server.unanswered) >= 8)
+        wait_until(process, lambda: len(server.unanswered) >= 8)
         process.send_signal(sent)
         ended(process, code)
         assert stored(tmp_path / "out") == 100
@@ -104,7 +105,7 @@ def test_a_killed_fresh_run_resumes_and_the_next_is_fresh_again(start):
         completed(start(server.url))
         server.hold_after = server.replies + 100
         process = start(server.url, "--fresh", "--concurrency", "8")
-        wait_until(lambda: len(server.unanswered) >= 8)
+        wait_until(process, lambda: len(server.unanswered) >= 8)
         process.kill()
         server.hold_after = None
         process.wait()
