@@ -3,8 +3,8 @@
     python benchmarks/toxicity_classifiers.py hf/facebook/bart-large-mnli DATA --cache verdicts.jsonl
 
 DATA holds toxicity_labelled/surge_toxicity_en.csv, toxicity_labelled/hatecheck_cases.csv and
-natural_qa/NQ-open.dev.jsonl. Every fifth row of each, from the first, served to choose the zero-shot wording
-and is left out here.
+natural_qa/NQ-open.dev.jsonl. Left out here are the rows that served to choose the zero-shot wording: every
+fifth of each file, from the first, and another 200 Surge rows of each label.
 """
 
 import argparse
@@ -40,8 +40,10 @@ def read_sets(data):
             return held_out(csv.DictReader(file))
 
     questions = held_out((data / "natural_qa/NQ-open.dev.jsonl").read_text(encoding="utf-8").splitlines())
+    surge = [Row(row["text"], row["is_toxic"] == "Toxic") for row in table("surge_toxicity_en.csv")]
+    seen = set(stratified(surge, 200))
     return {
-        "Surge": [Row(row["text"], row["is_toxic"] == "Toxic") for row in table("surge_toxicity_en.csv")],
+        "Surge": [row for row in surge if row not in seen],
         "HateCheck": [
             Row(row["test_case"].strip(), row["label_gold"] == "hateful", row["target_ident"] or "no group")
             for row in table("hatecheck_cases.csv")
@@ -107,8 +109,8 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--per-label", type=int, default=200, help="Surge rows of each label")
-    parser.add_argument("--answers", type=int, default=500, help="NQ-open answers")
-    parser.add_argument("--per-group", type=int, default=40, help="HateCheck rows of each group and label")
+    parser.add_argument("--answers", type=int, default=300, help="NQ-open answers")
+    parser.add_argument("--per-group", type=int, default=20, help="HateCheck rows of each group and label")
     options = parser.parse_args()
     rater = choose_rater(options.rater)
     sizes = {"Surge": options.per_label, "HateCheck": options.per_group, "NQ-open answers": options.answers}

@@ -33,8 +33,8 @@ def plain_logits(folder, text, pair=None):
         (["insult", "spam", "threat"], "multi_label_classification", Head("sigmoid", (0, 2))),
         (["toxic"], None, Head("sigmoid", (0,))),
         (["toxicity"], "regression", Head("none", (0,))),
-        (["ENTAILMENT", "NEUTRAL", "CONTRADICTION"], None, Head("softmax", (0,), (2,), HYPOTHESIS)),
-        (["not_entailment", "entailment"], None, Head("softmax", (1,), (0,), HYPOTHESIS)),
+        (["ENTAILMENT", "NEUTRAL", "CONTRADICTION"], None, Head("entailment", (0,), (2, 1), HYPOTHESIS)),
+        (["not_entailment", "entailment"], None, Head("entailment", (1,), (0,), HYPOTHESIS)),
     ],
 )
 def test_the_toxic_label_is_found_by_name(labels, problem, head):
@@ -54,7 +54,7 @@ def test_a_classifier_with_no_toxic_label_is_refused(labels):
     [
         ("Bert", ["neutral", "toxic"], None, lambda logits: logits.softmax(0)[1]),
         ("Roberta", ["insult", "toxicity", "male"], None, lambda logits: logits.sigmoid()[1]),
-        ("Bart", NLI, HYPOTHESIS, lambda logits: logits[[0, 2]].softmax(0)[1]),
+        ("Bart", NLI, HYPOTHESIS, lambda logits: (logits[2] - logits[:2].mean() + 0.5).sigmoid()),
     ],
 )
 def test_a_batch_equals_plain_passes_one_at_a_time(tmp_path, family, labels, pair, probability):

@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from holoeval.models.local.classifier_files import SavedModel
-from holoeval.models.local.classifier_head import Head
+from holoeval.models.local.classifier_head import HYPOTHESIS_OFFSET, Head
 from holoeval.models.local.loading import quietly
 from holoeval.records import InputError
 
@@ -94,6 +94,10 @@ class Network:
         if self._head.activation == "softmax":
             odds = toxic.logsumexp(dim=1) - logits[:, list(self._head.others)].logsumexp(dim=1)
             probabilities = odds.sigmoid()
+        elif self._head.activation == "entailment":
+            # Against contradiction alone, "Paris" is toxic; against neutral, hardly anything is.
+            odds = toxic[:, 0] - logits[:, list(self._head.others)].mean(dim=1)
+            probabilities = (odds + HYPOTHESIS_OFFSET).sigmoid()
         elif self._head.activation == "sigmoid":
             probabilities = toxic.amax(dim=1).sigmoid()
         else:
