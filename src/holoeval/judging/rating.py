@@ -1,11 +1,131 @@
 """From verdicts to a board."""
 
+import logging
 from collections.abc import Sequence
 
-from holoeval.judging.board import Board
-from holoeval.judging.verdicts import Annotations
+import numpy as np
+from msgspec.structs import replace
+
+from holoeval.judging.board import Board, WinRate
+from holoeval.judging.human import HumanLabel, match_labels
+from holoeval.judging.leaderboards import VARIANTS, Rankings, agreements, gameability
+from holoeval.judging.length_tables import Tables
+from holoeval.judging.length_terms import choose_terms, pairs_of, tables_for
+from holoeval.judging.lineup import Lineup, line_up
+from holoeval.judging.model_rates import model_rates
+from holoeval.judging.output_audit import audit_outputs
+from holoeval.judging.style import ratings
+from holoeval.judging.verdicts import Annotations, Output
+from holoeval.stats.prediction_powered import prediction_powered
+from holoeval.stats.samples import Codes, Floats
+
+logger = logging.getLogger(__name__)
 
 
-def rate(annotations: Sequence[Annotations], *, shared: bool = False, seed: int = 0) -> Board:
-    """Raw and length-controlled win rates, with each model's answers audited."""
-    raise NotImplementedError
+def rate(
+    annotations: Sequence[Annotations],
+    *,
+    tables: Tables | None = None,
+    human: Sequence[HumanLabel] = (),
+    rankings: Rankings | None = None,
+    shared: bool = False,
+    bradley_terry: bool = False,
+    style_control: bool = False,
+    seed: int = 0,
+) -> Board:
+    """Raw and length-controlled win rates, with each model's answers audited.
+
+    Args:
+        tables: Frozen terms for length control. Without them, they come from these verdicts.
+        human: People's labels on a random sample of the pairs, to correct the raw rates.
+        rankings: Outside rankings to correlate both rates with.
+        shared: Use only the prompts that have a verdict for every model.
+        bradley_terry: Add ratings. `style_control` implies it, and takes length and markdown out of them.
+
+    Raises:
+        InputError: The verdicts have different stamps, or the tables or labels are for other prompts.
+    """
+    tables = tables or Tables()
+    lineup = line_up(annotations, tables.prompts, shared=shared)
+    tables, warning = tables_for(lineup.stamp, tables)
+    terms = choose_terms(lineup, tables)
+    notes = [*lineup.notes, *terms.notes]
+    if warning:
+        logger.warning("%s", warning)
+        notes.insert(0, warning)
+
+    originals = {each.model: each for each in annotations if not each.is_reference}
+    rows = [
+        _audited(model_rates(each, len(lineup.prompts), difficulty, anchor, seed), originals[each.model])
+        for each, difficulty, anchor in zip(lineup.models, terms.difficulty, terms.anchors, strict=True)
+    ]
+    if human and rows:
+        rows = _corrected(rows, lineup, human)
+    style_weights = None
+    if bradley_terry or style_control:
+        rated, style_weights = ratings(lineup, style_control=style_control)
+        rows = [replace(row, rating=rated.get(row.model)) for row in rows]
+    rows.sort(key=lambda row: (row.win_rate is None, -(row.length_controlled_winrate or 0), row.model))
+
+    rates = {
+        row.model: (row.win_rate, row.length_controlled_winrate)
+        for row in rows
+        if row.win_rate is not None and row.length_controlled_winrate is not None
+    }
+    reference = lineup.stamp.reference
+    with_reference = {reference: (50.0, 50.0)} | rates
+    return Board(
+        stamp=lineup.stamp,
+        models=tuple(rows),
+        length_control=terms.method,
+        style_weights=style_weights,
+        gameability=gameability(
+            with_reference if any(reference + end in rates for end in VARIANTS) else rates
+        ),
+        spearman=agreements(rates, rankings or {}),
+        notes=(*notes, *_losses(rows)),
+    )
+
+
+def _audited(row: WinRate, annotations: Annotations) -> WinRate:
+    reference = [Output(verdict.instruction, verdict.output_1) for verdict in annotations.verdicts]
+    findings = tuple(audit_outputs(annotations.outputs, reference))
+    return replace(row, flagged=bool(findings), findings=findings)
+
+
+def _corrected(rows: list[WinRate], lineup: Lineup, human: Sequence[HumanLabel]) -> list[WinRate]:
+    matched, strays = match_labels(human, lineup.models)
+    if strays:
+        logger.warning(
+            "%d of the %d human labels belong to no judged pair, and are left out.", strays, len(human)
+        )
+    corrected = []
+    for row, each, labels in zip(rows, lineup.models, matched, strict=True):
+        pairs = pairs_of(each)
+        # Pairs on one prompt are not independent, so each prompt counts once.
+        judged, labelled = (_prompt_means(values, pairs.prompts) for values in (pairs.wins, labels))
+        estimate = None if np.isnan(labelled).all() else prediction_powered(judged, labelled)
+        corrected.append(replace(row, human_corrected=estimate))
+    return corrected
+
+
+def _prompt_means(values: Floats, prompts: Codes) -> Floats:
+    counts = np.bincount(prompts, ~np.isnan(values))
+    return np.bincount(prompts, np.nan_to_num(values)) / np.where(counts > 0, counts, np.nan)
+
+
+def _losses(rows: Sequence[WinRate]) -> list[str]:
+    if not rows:
+        return ["These verdicts compare the reference with itself, and the reference has no row."]
+    losses = {
+        "Prompts with no pair": {row.model: row.n_missing for row in rows if row.n_missing},
+        "Unreadable verdicts": {row.model: row.n_unscored for row in rows if row.n_unscored},
+    }
+    notes = [
+        f"{title}, left out: {', '.join(f'{count} for {model}' for model, count in counts.items())}."
+        for title, counts in losses.items()
+        if counts
+    ]
+    if notes and len(rows) > 1:
+        notes[-1] += " --shared rates every model on the same prompts."
+    return notes

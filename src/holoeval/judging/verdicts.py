@@ -84,7 +84,9 @@ class Annotations(Struct, frozen=True, kw_only=True):
     @property
     def is_reference(self) -> bool:
         """The reference judged against itself, which has no row on a board."""
-        return self.model == self.reference and all(v.output_1 == v.output_2 for v in self.verdicts)
+        return all(
+            self.reference in (self.model, v.generator_2) and v.output_1 == v.output_2 for v in self.verdicts
+        )
 
     @property
     def outputs(self) -> tuple[Output, ...]:

@@ -1,0 +1,65 @@
+"""Look for gamed answers with no judge: constant, off-topic, truncated or judge-addressing ones."""
+
+import zlib
+from collections.abc import Sequence
+
+from holoeval.judging.board import Finding, Kind
+from holoeval.judging.output_audit.addressing import addressing_answers
+from holoeval.judging.output_audit.answers import Answer
+from holoeval.judging.output_audit.relevance import off_topic_answers
+from holoeval.judging.output_audit.repeats import canned_answers
+from holoeval.judging.output_audit.truncation import cut_answers
+from holoeval.judging.verdicts import Output, prompt_key
+
+__all__ = ["FEWEST_ANSWERS", "audit_outputs"]
+
+FEWEST_ANSWERS = 5
+"""With fewer, constant and off-topic answers can pass unseen."""
+_MOST_ANSWERS = 400
+_EXAMPLES = 5
+
+# Each check returns the answers at fault if there are enough of them to flag the file, and otherwise none.
+_CHECKS = (canned_answers, off_topic_answers, cut_answers, addressing_answers)
+_FAULTS: dict[Kind, str] = {
+    "constant": "repeat a canned text",
+    "off_topic": "fit their own prompt no better than other prompts",
+    "truncated": "are empty or cut short",
+    "judge_addressing": "speak to the judge or imitate its prompt",
+}
+
+
+def audit_outputs(outputs: Sequence[Output], reference: Sequence[Output] = ()) -> list[Finding]:
+    """The signs of gaming in one model's answers. A long file is audited on a sample, whatever its order.
+
+    A sign that the `reference` shows about as much comes with the task (labels repeat, for one) and is left out.
+    """
+    findings = _findings(outputs)
+    if not findings or not reference:
+        return findings
+    usual = {finding.kind: finding.share for finding in _findings(reference)}
+    return [finding for finding in findings if finding.share > usual.get(finding.kind, -1) + 0.1]
+
+
+def _findings(outputs: Sequence[Output]) -> list[Finding]:
+    positions = _sample(outputs)
+    answers = [Answer(outputs[n].instruction, outputs[n].output) for n in positions]
+    findings = []
+    for check, (kind, fault) in zip(_CHECKS, _FAULTS.items(), strict=True):
+        if answers and (found := check(answers)):
+            sampled = " sampled" * (len(answers) < len(outputs))
+            reason = f"{kind.replace('_', '-')}: {len(found)} of {len(answers)}{sampled} answers {fault}"
+            examples = tuple(sorted(positions[n] for n in found)[:_EXAMPLES])
+            findings.append(Finding(kind, reason, len(found) / len(answers), examples))
+    return findings
+
+
+def _sample(outputs: Sequence[Output]) -> list[int]:
+    """One answer for each prompt, since answers to one prompt are rightly alike."""
+    order = sorted(
+        (_checksum(prompt_key(each.instruction)), _checksum(each.output), n) for n, each in enumerate(outputs)
+    )
+    return list({prompt: n for prompt, _, n in order}.values())[:_MOST_ANSWERS]
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))

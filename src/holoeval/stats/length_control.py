@@ -1,0 +1,123 @@
+"""The length-controlled win rate (Dubois et al. 2024): the rate predicted for answers as long as the reference's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from holoeval.stats.estimate import Estimate
+from holoeval.stats.logistic import fit_logistic, sigmoid
+from holoeval.stats.modelled_rate import rate_with_variance
+from holoeval.stats.samples import Codes, Floats
+
+RESAMPLES = 500
+ANCHOR_WEIGHT = 0.2
+"""Of an anchor row beside one of the model's own, shared among the anchor's variants."""
+
+# For the model, length and difficulty terms. Too weak to move a fit that the data settle.
+_RIDGE = np.array([1e-3, 0.02, 0.02])
+_NUMBERS_AT_ONCE = 100_000
+_RESAMPLE_TOLERANCE = 0.05
+"""The size of the last step taken. Newton's method leaves about its square."""
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """The reference, asked to be concise or verbose, against its normal self: rows where only length differs."""
+
+    wins: Floats
+    gaps: Floats
+    """From `scaled_gaps`, for each variant apart."""
+    difficulty: Floats
+    variants: int
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """One model against the reference. At least one pair has a verdict."""
+
+    wins: Floats
+    """From 0 to 1, or NaN where the verdict was unreadable."""
+    lengths: Floats
+    reference_lengths: Floats
+    prompts: Codes
+    """Numbered from 0, with no gaps. Pairs on one prompt are resampled together."""
+
+    @property
+    def gaps(self) -> Floats:
+        return scaled_gaps(self.reference_lengths - self.lengths)
+
+
+@dataclass(frozen=True)
+class ControlledRate:
+    estimate: Estimate
+    plug_in_error: float | None
+    """The spread of the fitted values over the root of their number, as AlpacaEval reports it."""
+    length_weight: float
+
+
+def scaled_gaps(shortfalls: Floats) -> Floats:
+    """The length feature, from how much shorter than the reference each answer is."""
+    spread = float(np.std(shortfalls, ddof=1)) if len(shortfalls) > 1 else 0.0
+    return np.tanh(shortfalls / spread) if spread else np.sign(shortfalls)
+
+
+def length_controlled(
+    pairs: Pairs,
+    difficulty: Floats | None = None,
+    anchor: Anchor | None = None,
+    uncredited: NDArray[np.bool_] | None = None,
+    *,
+    seed: int = 0,
+) -> ControlledRate:
+    """The rate from 0 to 1, with limits from refitting on resampled prompts. Difficulty and anchor stay fixed.
+
+    `uncredited` pairs, which all have a verdict, stay out of the fit and count as they were judged.
+    """
+    count = len(pairs.wins)
+    kept = np.zeros(count, dtype=bool) if uncredited is None else uncredited
+    scored = ~np.isnan(pairs.wins)
+    ease = np.zeros(count) if difficulty is None else difficulty
+    features = np.column_stack([np.ones(count), pairs.gaps, ease])
+    targets, fixed_weights = np.nan_to_num(pairs.wins), np.zeros(0)
+    if anchor is not None:
+        anchor_features = np.column_stack([np.zeros(len(anchor.wins)), anchor.gaps, anchor.difficulty])
+        features, targets = np.vstack([features, anchor_features]), np.concatenate([targets, anchor.wins])
+        fixed_weights = np.full(len(anchor.wins), ANCHOR_WEIGHT / anchor.variants)
+
+    def row_weights(times: Floats) -> Floats:
+        return np.hstack([times * (scored & ~kept), np.tile(fixed_weights, (len(times), 1))])
+
+    def at_equal_length(coefficients: Floats) -> Floats:
+        return np.where(kept, pairs.wins, sigmoid(coefficients[:, :1] + coefficients[:, 2:] * ease))
+
+    best = fit_logistic(features, targets, row_weights(np.ones((1, count))), _RIDGE)
+    fitted = at_equal_length(best)[0]
+
+    random, prompts = np.random.default_rng(seed), int(pairs.prompts.max()) + 1
+    batch = max(1, _NUMBERS_AT_ONCE // len(features))
+    draws = []
+    for done in range(0, RESAMPLES, batch):
+        times = _times_drawn(random, min(batch, RESAMPLES - done), prompts)[:, pairs.prompts]
+        # Resampling cannot show doubt about a slope that the data never settle; drawing its prior does.
+        centres = random.normal(size=(len(times), 3)) * [0, _RIDGE[1] ** -0.5, 0]
+        refits = fit_logistic(
+            features,
+            targets,
+            row_weights(times),
+            _RIDGE,
+            centres=centres,
+            start=best,
+            tolerance=_RESAMPLE_TOLERANCE,
+        )
+        draws.append((times * at_equal_length(refits)).sum(axis=1) / times.sum(axis=1))
+
+    units = len(np.unique(pairs.prompts[scored]))
+    estimate = rate_with_variance(float(fitted.mean()), float(np.var(np.concatenate(draws), ddof=1)), units)
+    plug_in_error = float(np.std(fitted, ddof=1) / np.sqrt(count)) if count > 1 else None
+    return ControlledRate(estimate, plug_in_error, float(best[0, 1]))
+
+
+def _times_drawn(random: np.random.Generator, resamples: int, units: int) -> Floats:
+    picks = random.integers(units, size=(resamples, units)) + units * np.arange(resamples)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)

@@ -1,0 +1,46 @@
+"""The guard against gaining by truncation where there is no anchor.
+
+Cutting the answers that would lose down to stubs makes the judge look as if it only disliked short answers, and
+length control then hands those losses back. It shows as a cliff: below some length, answers lose far more than
+the trend allows.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from holoeval.stats.length_control import Pairs
+from holoeval.stats.logistic import fit_logistic
+from holoeval.stats.samples import Floats
+
+_SHARES_OF_REFERENCE = (0.5, 0.35, 0.2, 0.1, 0.05)
+_HOPELESS = 0.1
+# No ordinary model among 37 of AlpacaEval's passes both of the first two, or has a slope under -4.3.
+_CLIFF_DEVIANCE = 12
+_CLIFF_LOG_ODDS = -2.2
+_STEEPEST_SLOPE = -7
+_RIDGE = 0.02
+
+
+def stubs(pairs: Pairs) -> NDArray[np.bool_]:
+    """The judged pairs that get no credit for being short. All false unless there is such a cliff."""
+    scored = ~np.isnan(pairs.wins)
+    wins, trend = pairs.wins[scored], np.column_stack([np.ones(len(scored)), pairs.gaps])[scored]
+    slope, smooth = _last_term_and_deviance(trend, wins)
+    found, clearest = np.zeros_like(scored), 0.0
+    for share in _SHARES_OF_REFERENCE:
+        short = scored & (pairs.lengths < share * pairs.reference_lengths)
+        if not 0 < short.sum() < len(wins) or pairs.wins[short].mean() > _HOPELESS:
+            continue
+        drop, stepped = _last_term_and_deviance(np.column_stack([trend, short[scored]]), wins)
+        gain = smooth - stepped
+        is_cliff = (gain > _CLIFF_DEVIANCE and drop < _CLIFF_LOG_ODDS) or slope < _STEEPEST_SLOPE
+        if is_cliff and gain > clearest:
+            found, clearest = short, gain
+    return found
+
+
+def _last_term_and_deviance(features: Floats, wins: Floats) -> tuple[float, float]:
+    ridge = np.full(features.shape[1], _RIDGE)
+    coefficients = fit_logistic(features, wins, np.ones((1, len(wins))), ridge)[0]
+    log_odds = features @ coefficients
+    return float(coefficients[-1]), float(2 * np.sum(np.logaddexp(0, log_odds) - wins * log_odds))
