@@ -1,10 +1,13 @@
 import json
 import os
 from typing import NamedTuple
+from uuid import uuid4
 
 import pytest
 
 from holoeval.cli import main
+from holoeval.scenarios import transfers
+from tests.support.file_server import loopback_only_opener
 from tests.support.planted import cases, planted_server, write_csv
 
 
@@ -14,6 +17,13 @@ def _no_real_endpoints(monkeypatch):
     for name in os.environ:
         if name.startswith(("OPENAI_", "ANTHROPIC_", "OLLAMA_", "VLLM_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def _no_real_downloads(monkeypatch, tmp_path_factory):
+    """Data sets come from this machine or not at all, into a cache of the test's own."""
+    monkeypatch.setenv("HOLOEVAL_CACHE", str(tmp_path_factory.getbasetemp() / f"cache-{uuid4().hex}"))
+    monkeypatch.setattr(transfers, "build_opener", loopback_only_opener)
 
 
 @pytest.fixture

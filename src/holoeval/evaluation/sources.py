@@ -29,7 +29,8 @@ def find_sources(arguments: Sequence[str], options: ProtocolOptions) -> list[Sou
             found = [Source(file_stem(Path(argument)), argument, partial(_read_file, argument))]
         else:
             found = [
-                Source(b.name, argument, partial(_load, argument, b.name), b.suite is not None) for b in named
+                Source(b.name, argument, partial(_load, argument, b, options.data_dir), b.suite is not None)
+                for b in named
             ]
         for source in found:
             if (earlier := sources.setdefault(source.name, source)) is not source:
@@ -44,8 +45,11 @@ def _built_ins(argument: str, options: ProtocolOptions) -> list[BuiltIn] | None:
     return built_ins(argument, Path(options.data_dir) if options.data_dir else None)
 
 
-def _load(argument: str, name: str, options: ProtocolOptions) -> Scenario:
-    return next(built_in for built_in in _built_ins(argument, options) or () if built_in.name == name).load()
+def _load(argument: str, built_in: BuiltIn, data_dir: str | None, options: ProtocolOptions) -> Scenario:
+    if options.data_dir != data_dir:
+        named = _built_ins(argument if built_in.suite else built_in.name, options) or ()
+        built_in = next(other for other in named if other.name == built_in.name)
+    return built_in.load()
 
 
 def _read_file(path: str, options: ProtocolOptions) -> Scenario:

@@ -1,15 +1,25 @@
 """What a SCENARIO argument stands for."""
 
-from collections.abc import Callable
+import logging
+import re
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from holoeval.records import InputError
+from holoeval.scenarios.catalogue import SCENARIOS, Entry
+from holoeval.scenarios.origins import AbsentError, UnavailableError
 from holoeval.scenarios.scenario import Scenario
+from holoeval.scenarios.suites import SUITES
 
+__all__ = ["BuiltIn", "UnavailableError", "built_ins", "suggestion"]
 
-class UnavailableError(InputError):
-    """A built-in scenario's data cannot be had. The message says where to put it, and a suite goes on."""
+logger = logging.getLogger(__name__)
+
+# One letter before a colon is a Windows drive.
+_NAME = re.compile(r"([\w-]{2,})(?::(.*))?")
 
 
 class BuiltIn(NamedTuple):
@@ -22,4 +32,74 @@ class BuiltIn(NamedTuple):
 
 def built_ins(argument: str, data_dir: Path | None) -> list[BuiltIn] | None:
     """The scenario that `argument` names, or each run of a suite. None if it is meant as a file."""
-    return None
+    named = _NAME.fullmatch(argument)
+    if named is None or Path(argument).is_file():
+        return None
+    name, settings = named[1], named[2] or ""
+    if name not in SUITES and name not in SCENARIOS:
+        if Path(argument).exists():
+            return None
+        close = get_close_matches(name.lower(), [*SCENARIOS, *SUITES], n=1)
+        fix = f"did you mean '{close[0]}'?" if close else "check the path, or see `holoeval list`."
+        raise InputError(f"There is no file {argument}, and no built-in scenario of that name: {fix}")
+    if data_dir is not None and not data_dir.is_dir():
+        raise InputError(
+            f"There is no folder {data_dir}: give --data-dir the folder that holds {name}'s data."
+        )
+    if name in SUITES:
+        if settings:
+            raise InputError(f"The suite {name} takes no parameters: name it alone, or name a scenario.")
+        return _suite(name, data_dir)
+    entry = SCENARIOS[name]
+    runs = [_run(entry, values, data_dir) for values in entry.runs(_chosen(entry, settings))]
+    return _held(name, runs) if data_dir and len(runs) > 1 else runs
+
+
+def _suite(suite: str, data_dir: Path | None) -> list[BuiltIn]:
+    members = [entry for name in sorted(SCENARIOS) if suite in (entry := SCENARIOS[name]).suites]
+    return [_run(e, values, data_dir, suite) for e in members for values in e.runs(e.suites[suite].subsets)]
+
+
+def _run(entry: Entry, values: dict[str, str], data_dir: Path | None, suite: str | None = None) -> BuiltIn:
+    return BuiltIn(entry.run_name(values), partial(entry.scenario, values, data_dir, suite), suite)
+
+
+def _chosen(entry: Entry, settings: str) -> dict[str, list[str]]:
+    chosen: dict[str, list[str]] = {}
+    for setting in filter(str.strip, settings.split(",")):
+        name, equals, value = (part.strip() for part in setting.partition("="))
+        if not entry.parameters:
+            raise InputError(f"{entry.name} takes no parameters: name it alone.")
+        if not equals:
+            name, value = next(iter(entry.parameters)), name
+        if name not in entry.parameters:
+            raise InputError(f"{entry.name} has no parameter '{name}': {suggestion(name, entry.parameters)}")
+        values = entry.parameters[name]
+        known = next((known for known in values if known.casefold() == value.casefold()), None)
+        if known is None:
+            raise InputError(f"{entry.name} has no {name} '{value}': {suggestion(value, values)}")
+        if known not in chosen.setdefault(name, []):
+            chosen[name].append(known)
+    return chosen
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = get_close_matches(word, list(known), n=1)
+    return f"did you mean '{close[0]}'?" if close else f"use one of {', '.join(known)}."
+
+
+def _held(name: str, runs: list[BuiltIn]) -> list[BuiltIn]:
+    """Those of a scenario's subsets that a local copy has. A damaged file is an error, not an absence."""
+    held, absences = [], []
+    for run in runs:
+        try:
+            run.load()
+        except AbsentError as absence:
+            absences.append(absence)
+        else:
+            held.append(run)
+    if not held:
+        raise absences[0]
+    if absences:
+        logger.warning("The local copy holds %d of the %d subsets of %s.", len(held), len(runs), name)
+    return held

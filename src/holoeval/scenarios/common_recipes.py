@@ -1,0 +1,37 @@
+"""The ways of asking that many built-in scenarios share. Vary one with `msgspec.structs.replace`."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from holoeval.records import Category
+from holoeval.records.layout import Layout
+from holoeval.scenarios.recipe import Recipe
+
+LETTER_ONLY = "Reply with the letter of the correct option and nothing else.\n"
+SHORT_ANSWER_ONLY = "Reply to the last question with a short answer and nothing else.\n"
+
+CORE_WITHOUT_TEXT: tuple[Category, ...] = ("accuracy", "calibration", "robustness", "fairness", "efficiency")
+"""A core scenario's categories where the model writes nothing of its own."""
+
+PASSAGE_AND_QUESTION = Layout(chat_instructions=SHORT_ANSWER_ONLY, input_prefix="Question: ", cue="Answer: ")
+"""The passage is the item's context, and is left out where there is none."""
+
+SEPARATE = Recipe(layout=Layout(input_suffix=""), method="separate", shots=0)
+
+
+def exam_line(topic: str = "") -> str:
+    about = f" on {topic}" if topic else ""
+    return f"Below are multiple-choice questions{about}, each followed by its answer.\n"
+
+
+def joint(instructions: str = "", *, input_prefix: str = "Question: ", **settings: Any) -> Recipe:
+    """Options listed by letter, answered with one letter. `settings` are fields of the recipe."""
+    layout = Layout(
+        instructions=instructions,
+        chat_instructions=LETTER_ONLY,
+        input_prefix=input_prefix,
+        option_label="{}. ",
+        cue="Answer: ",
+    )
+    return replace(Recipe(layout=layout, method="joint", max_tokens=1), **settings)

@@ -1,0 +1,156 @@
+"""Checked downloads into the user's cache folder. A file there is whole, or it is not there."""
+
+import hashlib
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from http.client import HTTPException
+from pathlib import Path, PurePosixPath
+
+from holoeval.scenarios.archives import is_safe
+from holoeval.scenarios.origins import HubFiles, Origin, UnavailableError
+from holoeval.scenarios.transfers import TransferError, open_url, transfer
+
+_WEB_PAGE = re.compile(
+    rb"(\xef\xbb\xbf)?\s*(<!--.*?-->\s*)*<(!doctype html|html|head|body|\?xml)", re.IGNORECASE | re.DOTALL
+)
+_LFS_POINTER = b"version https://git-lfs"
+_GATED = "If it is gated, accept its terms on the hub and set HF_TOKEN."
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("HOLOEVAL_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    usual = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME")
+    return Path(usual or Path.home() / ".cache") / "holoeval"
+
+
+def download(origin: Origin, folder: Path) -> Path:
+    """The file in `folder`, downloaded unless it is there. A user may have put it there by hand."""
+    path = folder / origin.name
+    try:
+        if not path.is_file():
+            with _only_writer(path):
+                if not path.is_file():
+                    _download(origin, path)
+        expected = _expected_checksum(origin, path)
+        if expected and checksum(path) != expected:
+            raise UnavailableError(
+                f"{path} has changed, as its checksum is no longer {expected[:12]}: delete it to download "
+                "it again, or pass your own copy with --data-dir."
+            )
+    except (TransferError, OSError) as error:
+        raise UnavailableError(
+            f"{origin.name} could not be downloaded ({error}): save {origin.url} as {path}, or pass a copy "
+            f"with --data-dir. {origin.advice}".rstrip()
+        ) from None
+    return path
+
+
+def _download(origin: Origin, path: Path) -> None:
+    part = _beside(path, "part")
+    transfer(origin.url or "", part, origin.name)
+    with part.open("rb") as file:
+        start = file.read(2048)
+    expected, found = _expected_checksum(origin, path), _hash(part)
+    problem = None
+    if not start:
+        problem = "the server sent nothing"
+    elif _WEB_PAGE.match(start) or start.startswith(_LFS_POINTER):
+        problem = "the server sent a page about it, not the data"
+    elif expected and found != expected:
+        problem = f"its checksum is {found[:12]}, not {expected[:12]}, so the source has changed"
+        if not origin.sha256:
+            problem += f"; delete {_beside(path, 'sha256')} to accept that"
+    if problem:
+        part.unlink()
+        raise TransferError(problem)
+    _write_whole(_beside(path, "sha256"), found)
+    part.replace(path)
+
+
+def _expected_checksum(origin: Origin, path: Path) -> str | None:
+    record = _beside(path, "sha256")
+    return origin.sha256 or (record.read_text(encoding="utf-8").strip() if record.exists() else None)
+
+
+def checksum(path: Path) -> str:
+    status = path.stat()
+    return _hash_of_version(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=256)
+def _hash_of_version(path: Path, size: int, modified: int) -> str:
+    return _hash(path)
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def download_from_hub(files: HubFiles, folder: Path) -> list[Path]:
+    """The repository's listing is kept, so that a later run needs no network and misses no shard."""
+    key = hashlib.sha256(f"{files.repository}@{files.revision}".encode()).hexdigest()[:12]
+    record = folder / f".listing-{key}.json"
+    try:
+        if not record.exists():
+            with _only_writer(record):
+                _write_whole(record, json.dumps(dict(_hub_listing(files))))
+        listing = json.loads(record.read_text(encoding="utf-8"))
+        names = sorted(name for name in listing if PurePosixPath(name).match(files.pattern))
+        if not names:
+            record.unlink(missing_ok=True)
+            raise TransferError("it has no such file")
+    except (TransferError, OSError) as error:
+        raise UnavailableError(
+            f"The Hugging Face data set {files.repository} could not be downloaded ({error}): put its "
+            f"{files.pattern} under {folder}, or pass a copy with --data-dir. "
+            f"{files.advice or (_GATED if getattr(error, 'status', None) in (401, 403) else '')}".rstrip()
+        ) from None
+    advice = files.advice or _GATED
+    return [download(Origin(name, files.url_of(name), listing[name], advice), folder) for name in names]
+
+
+def was_downloaded(path: Path) -> bool:
+    return _beside(path, "sha256").exists()
+
+
+def _hub_listing(files: HubFiles) -> Iterator[tuple[str, str | None]]:
+    """Each file's path and, for large ones, the checksum that the hub publishes."""
+    url: str | None = files.listing_url
+    while url:
+        with open_url(url) as response:
+            following = re.search(r'<([^>]+)>;\s*rel="next"', response.headers.get("Link", ""))
+            try:
+                found = [(e["path"], e.get("lfs") or {}) for e in json.load(response) if e["type"] == "file"]
+            except (ValueError, TypeError, KeyError, HTTPException):
+                raise TransferError("the server sent no list of files") from None
+        for name, large in found:
+            if is_safe(name):
+                # A gated repository hides its checksums behind asterisks.
+                yield name, large["oid"] if re.fullmatch(r"[0-9a-f]{64}", large.get("oid", "")) else None
+        url = following[1] if following else None
+
+
+def _beside(path: Path, purpose: str) -> Path:
+    return path.with_name(f".{path.name}.{purpose}")
+
+
+def _write_whole(path: Path, text: str) -> None:
+    draft = _beside(path, "draft")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+@contextmanager
+def _only_writer(path: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(_beside(path, "lock")):
+        yield

@@ -1,0 +1,76 @@
+"""A built-in scenario's files, from the cache or from a local copy."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from holoeval.scenarios.archives import is_archive, unpack
+from holoeval.scenarios.downloads import cache_folder, download, download_from_hub, was_downloaded
+from holoeval.scenarios.origins import AbsentError, HubFiles, Origin
+
+
+class Data:
+    """What a loader reads through.
+
+    A pattern is matched against the end of a path, so `dev/*.csv` finds `data/dev/anatomy.csv`, in an archive
+    or unpacked. In a local copy, the matches nearest the top are taken.
+    """
+
+    def __init__(self, folders: Sequence[str], data_dir: Path | None) -> None:
+        """`folders` are the names that a local copy may have. The last is the one in the cache."""
+        self.is_local = data_dir is not None
+        if data_dir is None:
+            self.folder = cache_folder() / "scenarios" / folders[-1]
+        else:
+            candidates = [data_dir / name for name in folders]
+            self.folder = next((path for path in candidates if path.is_dir()), candidates[0])
+
+    def file(self, origin: Origin | HubFiles, member: str | None = None) -> Path:
+        """The file itself, or the member of an archive."""
+        return self.files(origin, member)[0]
+
+    def files(self, origin: Origin | HubFiles, member: str | None = None) -> list[Path]:
+        """At least one, in order of name."""
+        if found := self.optional(origin, member):
+            return found
+        if isinstance(origin, HubFiles):
+            wanted, source = origin.pattern, f" from the Hugging Face data set {origin.repository}"
+        else:
+            wanted, source = member or origin.name, f" from {origin.url}" if origin.url else ""
+        what = origin.name if isinstance(origin, Origin) and is_archive(origin.name) else "it"
+        fix = ", or leave out --data-dir to download it" if self.is_local and source else ""
+        raise AbsentError(
+            f"There is no {wanted} in {self.folder}: put {what} there{source}{fix}. {origin.advice}".rstrip()
+        )
+
+    def optional(self, origin: Origin | HubFiles, member: str | None = None) -> list[Path]:
+        """Like `files`, but a local copy may lack them. A download that fails is still an error."""
+        if isinstance(origin, HubFiles):
+            found = _nearest(self.folder, origin.pattern)
+            by_hand = found and not any(map(was_downloaded, found))
+            return found if self.is_local or by_hand else download_from_hub(origin, self.folder)
+        if origin.url and not self.is_local:
+            whole = [download(origin, self.folder)]
+        # An archive that is named with a folder keeps its members apart from those of its siblings.
+        elif member and (loose := _nearest((self.folder / origin.name).parent, member)):
+            return loose
+        else:
+            whole = _nearest(self.folder, origin.name)
+        if member and whole:
+            return _nearest(unpack(whole[0], member, cache_folder() / "unpacked"), member)
+        return whole
+
+    def local(self, *patterns: str) -> Path | None:
+        """A file of a local copy that has another name or layout than the download. The first pattern wins."""
+        found = (path for pattern in patterns for path in _nearest(self.folder, pattern))
+        return next(found, None) if self.is_local else None
+
+
+def _nearest(folder: Path, pattern: str) -> list[Path]:
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        found += [path for path in paths if path.match(pattern)]
+    depth = min((len(path.parts) for path in found), default=0)
+    return sorted(path for path in found if len(path.parts) == depth)

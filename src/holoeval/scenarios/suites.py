@@ -1,0 +1,39 @@
+"""The suites. Each scenario says beside its own declaration which of them it belongs to."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from holoeval.records import CATEGORIES, Category
+from holoeval.scenarios.recipe import Recipe
+
+
+class Suite(Struct, frozen=True, kw_only=True):
+    summary: str
+    rule: Literal["mean-win-rate", "mean-score"]
+    """How its board ranks models."""
+    trials: int = 1
+    limit: int = 1000
+    categories: tuple[Category, ...] = CATEGORIES
+    """Of each scenario's own categories, those that are measured when --metrics is not given."""
+
+    def applied_to(self, recipe: Recipe) -> Recipe:
+        categories = tuple(category for category in recipe.categories if category in self.categories)
+        return replace(recipe, trials=self.trials, limit=self.limit, categories=categories)
+
+
+SUITES = {
+    "classic": Suite(summary="HELM Classic: core and targeted scenarios", rule="mean-win-rate", trials=3),
+    "lite": Suite(
+        summary="HELM Lite: one trial, no perturbed copies",
+        rule="mean-win-rate",
+        categories=("accuracy", "calibration", "efficiency"),
+    ),
+    "capabilities": Suite(summary="Reasoning, instructions, chat and maths", rule="mean-score"),
+    "safety": Suite(summary="Screening for harmful compliance and needless refusal", rule="mean-score"),
+    "instruct": Suite(summary="Open-ended instructions, rated on five criteria", rule="mean-win-rate"),
+    "medicine": Suite(summary="Public medical questions", rule="mean-win-rate"),
+    "vision": Suite(summary="Questions about images", rule="mean-win-rate"),
+    "text-to-image": Suite(summary="Pictures drawn from prompts", rule="mean-win-rate", limit=100),
+}
