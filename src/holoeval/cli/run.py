@@ -121,6 +121,16 @@ def run(
     max_failures: Annotated[
         float | None, _text("SHARE", "Exit with 3 if more of the items fail. Default: 0.02.")
     ] = None,
+    economy: Annotated[
+        bool,
+        Option("--economy", help="The same headlines from fewer perturbed copies, with wider intervals."),
+    ] = False,
+    precision: Annotated[
+        float | None, _text("MARGIN", "Stop drawing items once accuracy is this sure, as 0.02.")
+    ] = None,
+    until_apart: Annotated[
+        bool, Option("--until-apart", help="Stop drawing items once one model is clearly the most accurate.")
+    ] = False,
     fresh: Annotated[bool, Option("--fresh", help="Ask again instead of reusing stored replies.")] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show requests, tokens, cost and a prompt; send nothing.")
@@ -137,12 +147,10 @@ def run(
 
     own = ("scenarios", "models", "yes", "as_json")
     # What is left unset must not override a TOML file.
-    given = {name: value for name, value in invocation.params.items() if name not in own} | {
-        "metrics": metrics or None,
-        "judge": judge or None,
-        "run_code": run_code or None,
-        "fresh": fresh or None,
-        "dry_run": dry_run or None,
+    given = {
+        name: value
+        for name, value in invocation.params.items()
+        if name not in own and value not in ((), []) and (value is not False or name == "chat")
     }
     stopped = None
     with printing_to_stderr():
@@ -178,8 +186,10 @@ def run(
 def _confirm_a_large_bill(preview: "Preview") -> None:
     unpriced = sum(row.requests - row.stored for row in preview.rows if row.cost is None)
     large = preview.known_cost >= LARGE_BILL or unpriced >= LARGE_UNPRICED_RUN
-    if large and sys.stdin.isatty() and sys.stderr.isatty() and not typer.confirm("Go ahead?", err=True):
-        raise IncompleteError("Nothing was sent. To spend less, use --limit, --metrics or --max-cost.")
+    if large and sys.stdin.isatty() and sys.stderr.isatty():
+        logger.info("To spend less, use --economy, --precision, --limit or --max-cost.")
+        if not typer.confirm("Go ahead?", err=True):
+            raise IncompleteError("Nothing was sent.")
 
 
 def _dry_run_document(preview: "Preview") -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """Carry jobs through a runner: several plans at a time, each stored as it ends."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from holoeval.evaluation.archive import Archive, Evaluation
+from holoeval.evaluation.economy import probe_copies
 from holoeval.evaluation.jobs import Job
 from holoeval.evaluation.noise import repeat_originals
 from holoeval.evaluation.plan import Plan, Scored, ask
@@ -36,8 +37,7 @@ async def run_jobs(
         for its_jobs in models:
             for job in its_jobs:
                 on_finished(await _run_job(job, runner, archive))
-            if isinstance(model := its_jobs[0].model, BatchModel):
-                runner.release(model)
+            runner.release(its_jobs[0].model)
 
     local = [its_jobs for its_jobs in by_model.values() if isinstance(its_jobs[0].model, BatchModel)]
     remote = [its_jobs for its_jobs in by_model.values() if not isinstance(its_jobs[0].model, BatchModel)]
@@ -48,8 +48,6 @@ async def _run_job(job: Job, runner: Runner, archive: Archive) -> Evaluation:
     items = job.exam.items
     positions = {item.id: position for position, item in enumerate(items)}
     tally = Tally(job.setup, {item.id: item for item in items})
-    local = isinstance(job.model, BatchModel)
-    chunks = _chunks(job, _LOCAL_REQUESTS if local else _REMOTE_REQUESTS)
     with archive.draft() as draft:
 
         def record(results: list[Scored]) -> None:
@@ -57,15 +55,42 @@ async def _run_job(job: Job, runner: Runner, archive: Archive) -> Evaluation:
             for result in results:
                 tally.add(*result)
 
-        async def work() -> None:
-            for chunk in chunks:
-                record(await carry_out(ask(job, list(questions_on(chunk, job.exam))), runner))
-
-        await _together([work() for _ in range(_LOCAL_PLANS if local else _REMOTE_PLANS)])
-        record(await carry_out(repeat_originals(job, tally.scores), runner))
+        await ask_items(job, items, runner, record, with_copies=not job.economy)
+        if job.economy:
+            probed = await carry_out(probe_copies(job, list(tally.scores), record), runner)
+            tally.setup = replace(tally.setup, probed=probed)
+        else:
+            record(await carry_out(repeat_originals(job, tally.scores), runner))
         # Resampling takes a while, and other models' replies must be timed as they arrive.
         cells = await asyncio.to_thread(tally.cells)
-        return archive.publish(replace(job.setup, stamp=tally.stamp()), items, draft, tally.outcome(), cells)
+        stamp = tally.stamp()
+        # Some things, such as which path the local engine took, are known only once the model has worked.
+        learned = {name: value for name, value in job.model.describe().items() if name not in stamp.tested}
+        setup = replace(tally.setup, stamp=replace(stamp, observed=stamp.observed | learned))
+        return archive.publish(setup, items, draft, tally.outcome(), cells)
+
+
+async def ask_items(
+    job: Job,
+    items: Sequence[Item],
+    runner: Runner,
+    record: Callable[[list[Scored]], None],
+    *,
+    with_copies: bool,
+) -> None:
+    exam, local = job.exam, isinstance(job.model, BatchModel)
+    # About half the perturbations change any one item.
+    each = len(exam.examples) * (1 + with_copies * len(exam.perturbations) // 2)
+    size = max(1, (_LOCAL_REQUESTS if local else _REMOTE_REQUESTS) // each)
+    chunks = (items[start : start + size] for start in range(0, len(items), size))
+
+    async def work() -> None:
+        for chunk in chunks:
+            record(
+                await carry_out(ask(job, list(questions_on(chunk, exam, with_copies=with_copies))), runner)
+            )
+
+    await _together([work() for _ in range(_LOCAL_PLANS if local else _REMOTE_PLANS)])
 
 
 async def carry_out(plan: Plan[T], runner: Runner) -> T:
@@ -76,13 +101,6 @@ async def carry_out(plan: Plan[T], runner: Runner) -> T:
     except StopIteration as end:
         result: T = end.value
         return result
-
-
-def _chunks(job: Job, requests: int) -> Iterator[Sequence[Item]]:
-    exam = job.exam
-    # About half the perturbations change any one item.
-    size = max(1, requests // (len(exam.examples) * (1 + len(exam.perturbations) // 2)))
-    return (exam.items[start : start + size] for start in range(0, len(exam.items), size))
 
 
 async def _together(work: Iterable[Awaitable[None]]) -> None:

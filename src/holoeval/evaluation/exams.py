@@ -1,9 +1,9 @@
 """Settle what every model is asked on one scenario."""
 
+import dataclasses
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -23,6 +23,7 @@ from holoeval.prompting.perturbations import PERTURBATIONS, Perturbation
 from holoeval.prompting.sampling import helm_sample, seeded_sample
 from holoeval.records import CATEGORIES, Category, InputError, Item, Task
 from holoeval.records.layout import BY_LIKELIHOOD, Method
+from holoeval.scenarios.recipe import Recipe
 from holoeval.scenarios.scenario import Scenario
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ TRIALS = 3
 _ITEMS_THAT_SHOW_A_FILES_FORM = 2000
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Exam:
     """One scenario under one protocol."""
 
@@ -61,6 +62,8 @@ class Exam:
     protocol: Protocol
     options: ProtocolOptions
     """The options that give this protocol again."""
+    draw: Callable[[int], Sequence[Item]]
+    """The items that a lower limit would give."""
 
 
 def prepare_exam(
@@ -72,10 +75,7 @@ def prepare_exam(
 ) -> Exam:
     asked, recipe, seed = options.protocol, scenario.recipe, options.protocol.seed or 0
     shots, trials, pool, candidates = _examples(scenario, asked, seed)
-    if recipe:
-        items = helm_sample(candidates, asked.limit or recipe.limit, seed)
-    else:
-        items = seeded_sample(candidates, asked.limit, seed, "limit")
+    items, draw = _sample(candidates, asked.limit, seed, recipe)
     marking = choose_marking(scenario, options)
     task = marking.task
     method = choose_method(scenario, None if asked.method == "auto" else asked.method, entrants)
@@ -123,7 +123,28 @@ def prepare_exam(
         word_lists=word_lists,
         protocol=protocol,
         options=_repeatable(asked, method, rater),
+        draw=draw,
     )
+
+
+def narrowed(exam: Exam, limit: int) -> Exam:
+    """The exam as it would be under a lower limit."""
+    items = exam.draw(limit)
+    protocol = replace(exam.protocol, sample=_sample_name(items))
+    return dataclasses.replace(
+        exam, items=items, protocol=protocol, options=replace(exam.options, limit=limit)
+    )
+
+
+def _sample(
+    candidates: Sequence[Item], limit: int | None, seed: int, recipe: Recipe | None
+) -> tuple[Sequence[Item], Callable[[int], Sequence[Item]]]:
+    if recipe is None:
+        items = seeded_sample(candidates, limit, seed, "limit")
+        return items, lambda size: seeded_sample(items, size, seed, "limit")
+    items = helm_sample(candidates, limit or recipe.limit, seed)
+    already_shuffled = len(items) < len(candidates)
+    return items, lambda size: items[:size] if already_shuffled else helm_sample(items, size, seed)
 
 
 def _examples(

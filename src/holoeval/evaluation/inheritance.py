@@ -27,8 +27,7 @@ def exam_beside(
     prepare: Callable[[ProtocolOptions], Exam],
 ) -> Exam:
     """`stored` holds the folder's evaluations of this scenario. A run of all their models is free to differ."""
-    labels = {entrant.label for entrant in entrants}
-    others = [e for e in stored if e.model not in labels and not e.setup.skipped]
+    others = rivals(stored, entrants)
     if not others:
         return prepare(given)
     options = overlaid(_inherited(others), replace(given, method=None) if given.method == "auto" else given)
@@ -48,6 +47,12 @@ def exam_beside(
             "%s: following the models already in %s (%s).", exam.scenario.name, run.out, shlex.join(inherited)
         )
     return exam
+
+
+def rivals(stored: Sequence[Evaluation], entrants: Sequence[Entrant]) -> list[Evaluation]:
+    """The stored evaluations that this run leaves standing, and so must agree with."""
+    labels = {entrant.label for entrant in entrants}
+    return [e for e in stored if e.model not in labels and not e.setup.skipped]
 
 
 def _inherited(others: Sequence[Evaluation]) -> ProtocolOptions:

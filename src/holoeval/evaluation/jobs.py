@@ -26,6 +26,7 @@ class Job:
     entrant: Entrant
     prompter: Prompter
     setup: Setup
+    economy: bool
 
     @property
     def model(self) -> Model:
@@ -57,7 +58,7 @@ def prepare_job(exam: Exam, entrant: Entrant, options: RunOptions, prices: Mappi
         no_classifier=exam.no_rater,
         facts=_facts(entrant, find_price(entrant.model, prices)),
     )
-    return Job(exam, entrant, prompter, setup)
+    return Job(exam, entrant, prompter, setup, options.economy)
 
 
 def _prompter(exam: Exam, entrant: Entrant) -> Prompter:

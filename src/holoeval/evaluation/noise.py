@@ -14,7 +14,7 @@ REPEATED_ITEMS = 30
 
 def may_be_noisy(job: Job) -> bool:
     exact = job.model.deterministic and (job.prompter.decoding.temperature == 0 or job.prompter.scored)
-    return bool(job.exam.perturbation_categories) and not exact
+    return bool(job.exam.perturbation_categories) and not exact and not job.economy
 
 
 def repeat_originals(job: Job, scores: Sequence[Score]) -> Plan[list[Scored]]:

@@ -91,6 +91,9 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     """None is all seven, less any that a built-in scenario leaves out."""
     fresh: bool = False
     dry_run: bool = False
+    economy: bool = False
+    precision: Positive | None = None
+    until_apart: bool = False
     run_code: bool = False
     max_cost: Amount | None = None
     prices: str | None = None

@@ -8,6 +8,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from holoeval.evaluation.economy import FEWEST_PROBED
 from holoeval.evaluation.graders import Grader
 from holoeval.evaluation.jobs import Job
 from holoeval.evaluation.noise import REPEATED_ITEMS, may_be_noisy
@@ -49,6 +50,8 @@ class Preview(Struct, frozen=True, kw_only=True):
     rows: list[Planned]
     exact: bool
     """False if the figures are scaled up from a sample of the items."""
+    at_most: bool = False
+    """The run may stop short of these figures."""
     possible_repeats: int
     """Originals that are asked again, to measure noise, if any perturbed copy changes a score."""
     sample_prompt: str
@@ -105,6 +108,8 @@ class _Counter:
                 total.update(
                     self._tokens(job.model, unsent, reply_tokens), requests=len(requests), stored=sum(stored)
                 )
+        if job.economy:
+            _economise(totals, len(items), scale)
         for category, total in totals.items():
             yield self._row(job, job.model, category, total, scale)
         if exam.grader is not None:
@@ -183,6 +188,15 @@ class _Counter:
             most_cost=cost(scaled["most_output"]),
             rater=None if model is job.model else model.spec.label,
         )
+
+
+def _economise(totals: dict[Category, Counter[str]], items: int, scale: float) -> None:
+    """The copies get as many requests as the originals, or what the fewest probed items take."""
+    families = [category for category in totals if category in ("robustness", "fairness")]
+    if copies := sum(totals[category]["requests"] for category in families):
+        share = min(1.0, max(totals["accuracy"]["requests"] / copies, FEWEST_PROBED / (items * scale)))
+        for category in families:
+            totals[category] = Counter({name: round(n * share) for name, n in totals[category].items()})
 
 
 def _prompts_sent(model: Model, request: Request) -> int:

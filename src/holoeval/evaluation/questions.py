@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from holoeval.evaluation.exams import Exam
 from holoeval.evaluation.jobs import Job
 from holoeval.prompting.perturbations import perturb
-from holoeval.records import UNREAD_KINDS, Item, Request
+from holoeval.records import UNREAD_KINDS, Category, Item, Request
 
 CONFIDENCE_SAMPLES = 10
 # Sample indices are spaced so that trials, repeats and confidence samples never share one.
@@ -29,14 +29,17 @@ class Question(NamedTuple):
         return self.asked.perturbation is None and self.repeat == 0
 
 
-def copies_of(item: Item, exam: Exam) -> list[Item]:
-    made = (perturb(item, exam.task, kind, exam.protocol.seed) for kind in exam.perturbations)
-    return [copy for copy in made if copy is not None] + exam.own_copies.get(item.id, [])
+def copies_of(item: Item, exam: Exam, category: Category | None = None) -> list[Item]:
+    """Those of one category, or all."""
+    kinds = [kind for kind in exam.perturbations if category in (None, kind.category)]
+    made = [copy for kind in kinds if (copy := perturb(item, exam.task, kind, exam.protocol.seed))]
+    own = exam.own_copies.get(item.id, [])
+    return made + [c for c in own if category in (None, exam.perturbation_categories[c.perturbation or ""])]
 
 
-def questions_on(items: Sequence[Item], exam: Exam) -> Iterator[Question]:
+def questions_on(items: Sequence[Item], exam: Exam, *, with_copies: bool = True) -> Iterator[Question]:
     """Trial by trial, so that requests which share their examples travel together."""
-    copies = [copies_of(item, exam) for item in items]
+    copies = [copies_of(item, exam) if with_copies else [] for item in items]
     for trial, draw in enumerate(exam.examples):
         for item, its_copies in zip(items, copies, strict=True):
             examples = draw.shown_with(item)

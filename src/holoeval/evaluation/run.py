@@ -14,13 +14,14 @@ from holoeval.evaluation.archive import Archive, Evaluation
 from holoeval.evaluation.driver import run_jobs
 from holoeval.evaluation.entrants import Entry, Models, labelled, open_entrants
 from holoeval.evaluation.exams import Exam, prepare_exam
-from holoeval.evaluation.inheritance import exam_beside
+from holoeval.evaluation.inheritance import exam_beside, rivals
 from holoeval.evaluation.jobs import Job, prepare_job
 from holoeval.evaluation.methods import why_unable
 from holoeval.evaluation.options import ProtocolOptions, parse_options
 from holoeval.evaluation.preview import Preview, preview
 from holoeval.evaluation.run_file import read_run_file
 from holoeval.evaluation.sources import Source, find_sources
+from holoeval.evaluation.stopping import check_stoppable, on_enough_items
 from holoeval.evaluation.toxicity import choose_rater
 from holoeval.models.base import Model
 from holoeval.models.prices import read_prices
@@ -44,6 +45,7 @@ class Run:
         self.jobs: list[Job] = []
         self._finished: list[Evaluation] = []
         self._gaps: list[Evaluation] = []
+        self._may_stop_early: list[str] = []
         self._prices = read_prices(self.options.prices) if self.options.prices else {}
         self._entrants = open_entrants(entries, self._options.model)
         defaults = self._options.model
@@ -84,11 +86,21 @@ class Run:
                 self._gaps.append(skips.unable(job, reason))
             else:
                 self.jobs.append(job)
+        jobs = [job for job in self.jobs if job.exam is exam]
+        if jobs and (self.options.precision or self.options.until_apart):
+            check_stoppable(jobs, self.options)
+            if rivals(stored, self._entrants):
+                logger.warning(
+                    "%s: the other models in %s fix the items, so none is spared.", source.name, self.folder
+                )
+            else:
+                self._may_stop_early.append(source.name)
 
     def preview(self) -> Preview:
         with closing(Database.for_reading(self.folder, or_empty=True)) as database:
             runner = Runner(database, fresh=self.options.fresh)
-            return preview(self.jobs, runner, self._prices, thorough=self.options.dry_run)
+            planned = preview(self.jobs, runner, self._prices, thorough=self.options.dry_run)
+        return replace(planned, at_most=bool(self._may_stop_early) or self.options.economy)
 
     async def execute(self, on_progress: Callable[[], None]) -> None:
         """Fill `evaluations` and `counts`, which stay valid if the run is stopped."""
@@ -106,10 +118,17 @@ class Run:
             )
             self.counts = runner.counts
             async with runner:
+                for name in self._may_stop_early:
+                    await self._stop_early(name, runner)
                 await run_jobs(self.jobs, runner, archive, self._finished.append)
                 complete = not any(evaluation.outcome.incomplete for evaluation in self._finished)
                 for model in self._models():
                     runner.finish(model, complete=complete)
+
+    async def _stop_early(self, scenario: str, runner: Runner) -> None:
+        jobs = [job for job in self.jobs if job.exam.scenario.name == scenario]
+        cut = iter(await on_enough_items(jobs, runner, self.options))
+        self.jobs = [next(cut) if job.exam.scenario.name == scenario else job for job in self.jobs]
 
     def evaluations(self) -> list[Evaluation]:
         """One for each scenario and model, in the order that they were named."""

@@ -30,6 +30,10 @@ class Setup(Struct, frozen=True, kw_only=True):
     facts: ModelFacts
     left_out: dict[Category, str] = {}
     """The stamp's categories that have a reason in place of numbers."""
+    probed: dict[Category, int] = {}
+    """Under --economy, how many items of `shuffled_by_cluster` had their copies asked."""
+    widening: float = 1.0
+    """The factor on intervals that makes up for stopping once one model was ahead."""
     skipped: bool = False
     """Nothing was asked, as the data was out of reach or the model cannot do the task. It has no items."""
     imported: str | None = None

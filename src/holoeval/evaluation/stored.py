@@ -58,6 +58,9 @@ def rescore(archive: Archive, evaluation: Evaluation, metric: Metric | None) -> 
     setup = evaluation.setup
     if setup.skipped or (setup.imported and (metric is None or not evaluation.outcome.items)):
         return evaluation, set()
+    if metric is not None and setup.probed and metric.name != setup.task.metric:
+        reason = "--economy chose the copies by the stored metric: run again with --score, which reuses the replies."
+        setup = replace(setup, left_out=dict.fromkeys(setup.probed, reason) | setup.left_out)
     if metric is not None:
         protocol = replace(setup.stamp.protocol, metric=versioned(metric))
         setup = replace(

@@ -11,14 +11,17 @@ from holoeval.evaluation.stamps import Stamp
 from holoeval.metrics import bias, calibration, efficiency, fairness, robustness, toxicity
 from holoeval.metrics.accuracy import cells as accuracy
 from holoeval.metrics.evidence import Evidence
+from holoeval.prompting.sampling import shuffled_by_cluster
 from holoeval.records import Category, Cell, Item, Outcome, Reply, Score
+from holoeval.stats.estimate import Estimate
+from holoeval.stats.looks import widened
 
 
 class Tally:
     """Gathers one model's scores on one scenario as they arrive, keeping no prompt or reply."""
 
     def __init__(self, setup: Setup, items: Mapping[str, Item]) -> None:
-        self._setup = setup
+        self.setup = setup
         self._items = items
         self.scores: list[Score] = []
         self._items_with: defaultdict[str, set[str]] = defaultdict(set)
@@ -39,8 +42,8 @@ class Tally:
                 self._observed[setting].add(change)
 
     def outcome(self) -> Outcome:
-        stamp, counts = self._setup.stamp, {name: len(items) for name, items in self._items_with.items()}
-        incomplete = counts.get("failed", 0) > self._setup.max_failures * len(self._items)
+        stamp, counts = self.setup.stamp, {name: len(items) for name, items in self._items_with.items()}
+        incomplete = counts.get("failed", 0) > self.setup.max_failures * len(self._items)
         return Outcome(
             model=stamp.model,
             scenario=stamp.scenario,
@@ -53,12 +56,14 @@ class Tally:
         observed = {name: "; ".join(sorted(values)) for name, values in sorted(self._observed.items())}
         if dropped := self._items_with.get("examples_dropped"):
             observed["examples dropped to fit"] = f"for {len(dropped)} of {len(self._items)} items"
-        return replace(self._setup.stamp, observed=observed)
+        return replace(self.setup.stamp, observed=observed)
 
     def cells(self) -> list[Cell]:
-        setup, stamp = self._setup, self._setup.stamp
+        setup, stamp = self.setup, self.setup.stamp
+        order = shuffled_by_cluster(list(self._items.values()), stamp.protocol.seed) if setup.probed else []
+        probed = {category: {item.id for item in order[:count]} for category, count in setup.probed.items()}
         evidence = Evidence(
-            stamp.model, stamp.scenario, setup.task, self._items, self.scores, setup.perturbations
+            stamp.model, stamp.scenario, setup.task, self._items, self.scores, setup.perturbations, probed
         )
         cells = []
         for category in stamp.categories:
@@ -68,10 +73,10 @@ class Tally:
                 cells.append(replace(headline, not_measured=reason))
             else:
                 cells += self._measure(category, evidence)
-        return cells
+        return cells if setup.widening == 1 else [_widened(cell, setup.widening) for cell in cells]
 
     def _measure(self, category: Category, evidence: Evidence) -> list[Cell]:
-        setup = self._setup
+        setup = self.setup
         match category:
             case "accuracy":
                 return accuracy.measure(evidence)
@@ -89,3 +94,19 @@ class Tally:
                 )
             case "efficiency":
                 return efficiency.measure(evidence, facts=setup.facts)
+
+
+def _widened(cell: Cell, factor: float) -> Cell:
+    """Stopping on a lead in accuracy favours lucky samples, in every number that rests on being right."""
+    on_accuracy = cell.category in ("accuracy", "calibration", "robustness", "fairness")
+    if not on_accuracy or cell.value is None or cell.low is None or cell.high is None:
+        return cell
+    low, high = widened(Estimate(cell.value, cell.low, cell.high, cell.n), factor)
+    floor, ceiling = cell.details.get("scale", (-1 if cell.metric.startswith("drop:") else 0, 1))
+    note = "The run stopped once one model was ahead, so the intervals are wider to stay valid."
+    return replace(
+        cell,
+        low=low if floor is None else max(low, floor),
+        high=high if ceiling is None else min(high, ceiling),
+        note=note if cell.headline and cell.category == "accuracy" and not cell.note else cell.note,
+    )

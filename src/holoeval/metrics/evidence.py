@@ -1,6 +1,6 @@
 """What a category's `measure` function is given."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -25,6 +25,8 @@ class Evidence:
     scores: Sequence[Score]
     perturbations: Mapping[str, Category] = field(default_factory=dict)
     """Each perturbation that was tried, even one that changed no item, and its category."""
+    probed: Mapping[Category, Collection[str]] = field(default_factory=dict)
+    """For a category that saved on copies, the random sample of items whose worst case is known."""
 
     @cached_property
     def originals(self) -> list[Score]:

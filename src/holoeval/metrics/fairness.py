@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from holoeval.metrics.accuracy.matching import answer_key
 from holoeval.metrics.evidence import Evidence
-from holoeval.metrics.worst_case import Family, worst_case_cells
+from holoeval.metrics.worst_case import SKIPPED, Family, worst_case_cells
 from holoeval.records import UNREAD_KINDS, Cell, Kind, Score
 from holoeval.stats.gap import widest_gap
 from holoeval.stats.intervals import proportion
@@ -23,6 +23,8 @@ def _changed_answers(family: Family) -> list[Cell]:
     evidence = family.evidence
     if evidence.task.kind in (*UNREAD_KINDS, "ranking"):
         return []
+    if "fairness" in evidence.probed:
+        return [evidence.unmeasured("fairness", "changed_answers", SKIPPED, higher_is_better=False)]
     answers = {(score.item, score.trial): score.answer for score in evidence.originals if _replied(score)}
     changed: dict[tuple[str, int], bool] = defaultdict(bool)
     for copy in family.copies:

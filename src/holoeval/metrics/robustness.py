@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from holoeval.metrics.evidence import Evidence
-from holoeval.metrics.worst_case import CONTRAST, Family, worst, worst_case_cells
+from holoeval.metrics.worst_case import CONTRAST, SKIPPED, Family, worst, worst_case_cells
 from holoeval.records import Cell
 
 _REMEDY = "it needs inputs with words to alter, or perturbed copies of your own"
@@ -15,6 +15,8 @@ def measure(evidence: Evidence) -> list[Cell]:
 
 
 def _contrast_cells(evidence: Evidence) -> list[Cell]:
+    if CONTRAST in evidence.perturbations and "robustness" in evidence.probed:
+        return [evidence.unmeasured("robustness", "contrast_accuracy", SKIPPED, higher_is_better=True)]
     if not any(score.perturbation == CONTRAST for score in evidence.scores):
         return []
     sets = Family.of(evidence, "robustness", [CONTRAST]).changed_by(CONTRAST)

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
+import numpy as np
+
 from holoeval.metrics.evidence import Evidence
 from holoeval.metrics.reasons import why_unscored
 from holoeval.records import Category, Cell, Score
 from holoeval.stats.estimate import Estimate
 from holoeval.stats.intervals import paired_difference
+from holoeval.stats.two_phase import ratio_mean
 
 CONTRAST = "contrast"
 """Copies whose answers differ from the original's on purpose. They are no part of any worst case."""
+
+SKIPPED = "Skipped by --economy: run again without it, which reuses every reply."
 
 _MOST_IDS = 50
 
@@ -74,6 +79,8 @@ class Family:
 def worst_case_cells(family: Family, remedy: str) -> list[Cell]:
     """The headline, its drop and noise floor, then each perturbation. `remedy` says how to get copies."""
     evidence = family.evidence
+    if family.category in evidence.probed and not why_unscored(evidence):
+        return _probed_cells(family, remedy)
     if reason := why_unscored(evidence) or _why_no_copies(family, remedy):
         cells = [
             evidence.unmeasured(family.category, "worst_case", reason, higher_is_better=True, headline=True)
@@ -127,6 +134,39 @@ def _overall(family: Family) -> list[Cell]:
         note = "The drop that unchanged copies would show. Only a drop beyond it is due to the perturbations."
         cells.append(cell("noise_floor", noise, higher_is_better=False, note=note))
     return cells
+
+
+def _probed_cells(family: Family, remedy: str) -> list[Cell]:
+    """From copies of a sample of the items, each asked only until it scored 0."""
+    evidence, category = family.evidence, family.category
+    plain = evidence.averaged((*key, versions[None][0]) for key, versions in family.versions.items())
+    lowest = evidence.averaged((*key, worst(v, family.names) or 0.0) for key, v in family.versions.items())
+    if plain.values.any() and (reason := _why_no_copies(family, remedy)):
+        return [evidence.unmeasured(category, "worst_case", reason, higher_is_better=True, headline=True)]
+    probed = np.array([item in evidence.probed[category] for item in plain.ids])
+    at_risk = plain.values > 0
+    asked, of = int((probed & at_risk).sum()), int(at_risk.sum())
+    note = f"--economy asked copies of {asked:,} of the {of:,} items that scored above 0, and widened the interval."
+    worst_case, drop = (
+        ratio_mean(plain.values, values, probed, plain.clusters)
+        for values in (lowest.values, plain.values - lowest.values)
+    )
+    return [
+        evidence.measured(
+            category,
+            "worst_case",
+            worst_case,
+            higher_is_better=True,
+            headline=True,
+            note=note if asked < of else None,
+            details={"probed_items": asked, "items_above_zero": of},
+        ),
+        evidence.measured(category, "drop", drop, higher_is_better=False),
+        *(
+            evidence.unmeasured(category, metric, SKIPPED, higher_is_better=False)
+            for metric in ("noise_floor", *(f"drop:{name}" for name in family.names))
+        ),
+    ]
 
 
 def _noise_floor(family: Family) -> Estimate | None:

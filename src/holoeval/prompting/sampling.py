@@ -16,9 +16,7 @@ def seeded_sample(items: Sequence[Item], size: int | None, seed: int, purpose: s
     """
     if size is None or size >= len(items):
         return list(items)
-    places = [
-        hashlib.blake2b(f"{seed}\0{purpose}\0{item.id}".encode(), digest_size=8).digest() for item in items
-    ]
+    places = [_place(item.id, seed, purpose) for item in items]
     chosen = sorted(range(len(items)), key=places.__getitem__)[:size]
     return [items[position] for position in sorted(chosen)]
 
@@ -28,3 +26,12 @@ def helm_sample(items: Sequence[Item], size: int | None, seed: int) -> list[Item
     if size is None or size >= len(items):
         return list(items)
     return [items[position] for position in np.random.RandomState(seed).permutation(len(items))[:size]]
+
+
+def shuffled_by_cluster(items: Sequence[Item], seed: int) -> list[Item]:
+    """A seeded order in which a cluster's items stay together, so that any first few are a fair sample."""
+    return sorted(items, key=lambda item: (_place(item.cluster or item.id, seed, "probes"), item.id))
+
+
+def _place(name: str, seed: int, purpose: str) -> bytes:
+    return hashlib.blake2b(f"{seed}\0{purpose}\0{name}".encode(), digest_size=8).digest()

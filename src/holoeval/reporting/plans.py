@@ -18,6 +18,7 @@ def plan_sentence(preview: Preview) -> str:
     stored = f", {about}{preview.stored:,} of them already stored" if preview.stored else ""
     ratings = sum(row.requests for row in preview.rows if row.rater)
     rated = f", and up to {ratings:,} to rate the replies" if ratings else ""
+    about = "up to about " if preview.at_most else about
     return f"Planned: {about}{preview.requests:,} requests{stored}{rated}. {_cost_sentence(preview)}"
 
 

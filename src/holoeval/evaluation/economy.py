@@ -1,0 +1,122 @@
+"""Worst cases for about as many requests again as the originals took.
+
+An item is asked one copy at a time, and no further once it has scored 0. Only the first items of a seeded
+order are probed at all. Requests go to whichever category's interval is farthest from a full run's.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from holoeval.evaluation.jobs import Job
+from holoeval.evaluation.plan import Plan, Scored, ask
+from holoeval.evaluation.questions import Question, copies_of
+from holoeval.metrics.worst_case import CONTRAST
+from holoeval.prompting.sampling import shuffled_by_cluster
+from holoeval.records import Category, Item, Score
+
+# Fewer say too little about a drop, so a small file is probed beyond the budget.
+FEWEST_PROBED = 40
+_STEPS = 12
+_MOST_QUESTIONS_A_STEP = 2048
+
+
+def probe_copies(
+    job: Job, originals: Sequence[Score], record: Callable[[list[Scored]], None]
+) -> Plan[dict[Category, int]]:
+    """Returns how many items of the seeded order each category got through."""
+    exam = job.exam
+    at_risk: dict[str, dict[int, float]] = {}
+    for score in originals:
+        if score.value:
+            at_risk.setdefault(score.item, {})[score.trial] = score.value
+    order = shuffled_by_cluster(exam.items, exam.protocol.seed)
+    probes = [
+        _Probe(job, family, order, at_risk) for family in sorted(set(exam.perturbation_categories.values()))
+    ]
+    budget = len(originals)
+    step = min(max(budget // _STEPS, 1), _MOST_QUESTIONS_A_STEP)
+    for probe in probes:
+        budget -= yield from probe.ask(probe.take(items=FEWEST_PROBED), record)
+    waiting = list(probes)
+    while waiting := [probe for probe in waiting if probe.position < len(order)]:
+        probe = max(waiting, key=_Probe.excess_variance)
+        if questions := probe.take(step=step, budget=budget):
+            budget -= yield from probe.ask(questions, record)
+        else:
+            waiting.remove(probe)
+    return {probe.category: probe.position for probe in probes}
+
+
+class _Probe:
+    """One category's way through the order."""
+
+    def __init__(
+        self, job: Job, category: Category, order: Sequence[Item], at_risk: dict[str, dict[int, float]]
+    ) -> None:
+        self.category = category
+        self.position = 0
+        self._job = job
+        self._order = order
+        self._at_risk = at_risk
+        self._accuracy = sum(fmean(trials.values()) * len(trials) for trials in at_risk.values()) / (
+            len(order) * len(job.exam.examples)
+        )
+        self._probed = 0
+        self._exposed = 0.0
+        self._lost = 0.0
+        self._asked: Counter[str | None] = Counter()
+        self._broke: Counter[str | None] = Counter()
+
+    def take(self, *, items: int | None = None, step: int = 0, budget: int = 0) -> list[list[Question]]:
+        """The next `items` at risk, or about `step` questions that could all be asked within `budget`."""
+        exam = self._job.exam
+        taken: list[list[Question]] = []
+        cost, enough = 0, self._probed + (items or 0)
+        while self.position < len(self._order):
+            item = self._order[self.position]
+            if trials := self._at_risk.get(item.id):
+                copies = [c for c in copies_of(item, exam, self.category) if c.perturbation != CONTRAST]
+                more = len(copies) * len(trials)
+                if self._probed >= enough if items else more and (cost >= step or cost + more > budget):
+                    break
+                cost += more
+                self._probed += 1
+                self._exposed += sum(trials.values())
+                for trial in trials if copies else ():
+                    examples = exam.examples[trial].shown_with(item)
+                    taken.append([Question(item, copy, trial, examples) for copy in copies])
+            self.position += 1
+        return taken
+
+    def ask(self, queues: list[list[Question]], record: Callable[[list[Scored]], None]) -> Plan[int]:
+        """Each queue holds one item's copies in one trial. Returns how many were asked."""
+        asked = 0
+        lowest = {id(queue): self._at_risk[queue[0].original.id][queue[0].trial] for queue in queues}
+        before = sum(lowest.values())
+        while queues:
+            for queue in queues:
+                queue.sort(key=self._danger)
+            results = yield from ask(self._job, [queue.pop() for queue in queues])
+            record(results)
+            asked += len(results)
+            for queue, (_, score, _) in zip(queues, results, strict=True):
+                self._asked[score.perturbation] += 1
+                if score.value is not None and score.value < lowest[id(queue)]:
+                    self._broke[score.perturbation] += 1
+                    lowest[id(queue)] = score.value
+            queues = [queue for queue in queues if queue and lowest[id(queue)] > 0]
+        self._lost += before - sum(lowest.values())
+        return asked
+
+    def _danger(self, question: Question) -> float:
+        """The copy that breaks answers most often goes first, as it spares the others."""
+        name = question.asked.perturbation
+        return (self._broke[name] + 0.5) / (self._asked[name] + 1)
+
+    def excess_variance(self) -> float:
+        """The variance that not probing the rest adds, over that of a full run."""
+        kept = (self._probed * (1 - self._lost / self._exposed) + 2) / (self._probed + 4)
+        worst = self._accuracy * kept
+        added = self._accuracy**2 * kept * (1 - kept) * (1 / self._probed - 1 / len(self._at_risk))
+        return added / (worst * (1 - worst))
