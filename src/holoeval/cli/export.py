@@ -8,7 +8,7 @@ import typer
 
 from holoeval.cli import selecting
 from holoeval.cli.output import Json, print_json, printing_to_stderr
-from holoeval.records import Cell
+from holoeval.records import Cell, InputError
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +21,9 @@ def export(
     folder: selecting.Folder = "holoeval-results",
     score: selecting.Score = None,
     items: Annotated[bool, typer.Option("--items", help="A row for each reply, not for each cell.")] = False,
+    baseline: Annotated[
+        bool, typer.Option("--baseline", help="A .json file for compare: scores and hashes, with no text.")
+    ] = False,
     models: selecting.Models = None,
     scenarios: selecting.Scenarios = None,
     ids: selecting.Ids = None,
@@ -33,17 +36,25 @@ def export(
     seed: selecting.Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Write cells, or every prompt and reply, to a file."""
+    """Write cells, every prompt and reply, or a baseline for compare, to a file."""
     from holoeval import api
     from holoeval.evaluation.item_rows import ItemRow
     from holoeval.reporting import exports
 
     with printing_to_stderr():
-        results = api.load(folder, score=score)
-        if selecting.selects_items(invocation.params):
-            rows = exports.export(selecting.selected_rows(results, invocation.params), ItemRow, out)
+        if baseline:
+            from holoeval.comparing.sources import export_baseline
+
+            if score or selecting.selects_items(invocation.params | {"models": None, "scenarios": None}):
+                raise InputError(
+                    "A baseline holds every item as scored: narrow it only with -m or --scenario."
+                )
+            rows = export_baseline(Path(folder), out, models or (), scenarios or ())
+        elif selecting.selects_items(invocation.params):
+            selected = selecting.selected_rows(api.load(folder, score=score), invocation.params)
+            rows = exports.export(selected, ItemRow, out)
         else:
-            rows = exports.export(results.cells, Cell, out)
+            rows = exports.export(api.load(folder, score=score).cells, Cell, out)
     logger.info("Wrote %s rows to %s.", f"{rows:,}", out)
     if as_json:
         print_json({"file": str(out), "rows": rows})

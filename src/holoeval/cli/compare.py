@@ -1,0 +1,79 @@
+"""`holoeval compare`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from holoeval.cli.output import Json, fail, print_json
+from holoeval.records import IncompleteError
+
+logger = logging.getLogger(__name__)
+
+GATE_FAILED = 1
+
+
+def compare(
+    first: Annotated[
+        Path, Argument(metavar="[DIR]", help="The baseline's results folder, or a baseline file.")
+    ] = Path("holoeval-results"),
+    second: Annotated[
+        Path | None, Argument(metavar="[DIR]", help="The candidate's, if it is not in the first.")
+    ] = None,
+    baseline: Annotated[str | None, Option(metavar="MODEL", help="The label of the model to beat.")] = None,
+    candidate: Annotated[str | None, Option(metavar="MODEL", help="The label of the new model.")] = None,
+    gate: Annotated[
+        bool, Option("--gate", help="Exit 1 on a real regression, and 3 on incomplete results.")
+    ] = False,
+    margin: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[CATEGORY=]SIZE",
+            help="A loss that the gate accepts, in the headline's own unit: 0.02 or 2% is two points. "
+            "Efficiency is gated only with its own: efficiency=20% of the baseline's time, or 50ms. Repeatable.",
+        ),
+    ] = None,
+    fail_unresolved: Annotated[
+        bool,
+        Option("--fail-unresolved", help="Gate, and fail unless a loss as large as the margin is ruled out."),
+    ] = False,
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Also write Markdown.")] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Tell whether a candidate is better or worse than a baseline, or whether that is noise.
+
+    Two models of one folder: compare DIR --baseline old --candidate new
+
+    In CI: compare baseline.json DIR --gate
+    """
+    from holoeval.comparing import comparison
+    from holoeval.comparing.margins import parse_margins
+    from holoeval.reporting import comparison_files, terminal
+    from holoeval.reporting.comparison import comparison_view
+
+    result = comparison.compare(
+        first,
+        second,
+        baseline=baseline,
+        candidate=candidate,
+        margins=parse_margins(margin or ()),
+        gate=gate or fail_unresolved,
+        proof=fail_unresolved,
+    )
+    if margin and result.gate is None:
+        logger.warning("A margin fails nothing without --gate.")
+    if names := dict.fromkeys(each.name for each in result.stamp_differences if each.part == "protocol"):
+        logger.warning("The two sides' protocols differ in: %s.", ", ".join(names))
+    for path, render in ((markdown, comparison_files.markdown), (junit, comparison_files.junit)):
+        if path is not None:
+            comparison_files.write_report(render(result), path)
+    if as_json:
+        print_json(result)
+    else:
+        terminal.show(comparison_view(result))
+    if result.gate and result.gate.status == "failed":
+        fail(f"The gate failed. {result.gate.reasons[0]}", GATE_FAILED, as_json=False)
+    if result.gate and result.gate.status == "incomplete":
+        fail(f"The gate cannot decide. {result.gate.reasons[0]}", IncompleteError.exit_code, as_json=False)

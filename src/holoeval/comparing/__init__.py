@@ -1,0 +1,1 @@
+"""Is the candidate better or worse than the baseline, or is that noise?"""

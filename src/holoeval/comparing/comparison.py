@@ -1,0 +1,163 @@
+"""Compare a candidate with a baseline, in every scenario and category."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from holoeval.comparing.comparability import obstacles, overlap, stamp_differences, unlike_metrics
+from holoeval.comparing.contrasts import measure
+from holoeval.comparing.differences import Change, difference
+from holoeval.comparing.margins import Margin
+from holoeval.comparing.records import Comparison, Difference, Gate, Omission, Overlap, StampDifference
+from holoeval.comparing.snapshots import Snapshot, Texts
+from holoeval.comparing.sources import Source, pair_models
+from holoeval.comparing.verdicts import decide
+from holoeval.records import CATEGORIES, Category, InputError
+
+
+def compare(
+    first: Path,
+    second: Path | None = None,
+    *,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    margins: Mapping[Category, Margin] | None = None,
+    gate: bool = False,
+    proof: bool = False,
+) -> Comparison:
+    """`first` holds the baseline, and the candidate too if there is no `second`.
+
+    With `proof`, a gate passes only where a loss as large as the margin is ruled out.
+    """
+    texts = Texts()
+    old = Source(first, texts)
+    new = old if second is None else Source(second, texts)
+    survey = _Survey(texts, margins or {})
+    for models in pair_models(old, new, baseline, candidate):
+        survey.add_models(old, new, *models)
+    differences = _differences(survey.changes, texts, proof)
+    return Comparison(
+        baseline_source=str(old.path),
+        candidate_source=str(new.path),
+        differences=differences,
+        not_compared=survey.omissions,
+        items=survey.overlaps,
+        stamp_differences=list(survey.stamps),
+        gate=_gate(differences, survey.omissions) if gate else None,
+    )
+
+
+class _Survey:
+    """Goes through what the two sides hold, and measures what they share."""
+
+    def __init__(self, texts: Texts, margins: Mapping[Category, Margin]) -> None:
+        self._texts = texts
+        self._margins = margins
+        self.changes: list[Change] = []
+        self.omissions: list[Omission] = []
+        self.overlaps: list[Overlap] = []
+        self.stamps: dict[StampDifference, None] = {}
+
+    def add_models(self, old: Source, new: Source, baseline: str, candidate: str) -> None:
+        sides = old.snapshots(baseline), new.snapshots(candidate)
+        for scenario in sorted({*old.scenarios, *new.scenarios}):
+            subject = {"baseline_model": baseline, "candidate_model": candidate, "scenario": scenario}
+            before, after = ([each for each in side if each.scenario == scenario] for side in sides)
+            unfinished = [
+                f"The {name}'s results are incomplete: run it again to resume."
+                for name, stopped, snapshots in (
+                    ("baseline", (baseline, scenario) in old.unfinished, before),
+                    ("candidate", (candidate, scenario) in new.unfinished, after),
+                )
+                if stopped or any(each.incomplete for each in snapshots)
+            ]
+            compared = len(self.changes)
+            if before and after:
+                self._add_scenario(subject, before, after)
+            elif before and not unfinished:
+                lost = any(_measuring(before, c) and self._is_gated(c) for c in CATEGORIES)
+                self._omit(subject, None, "The candidate was not run on it.", blocks=lost)
+            elif after and not unfinished:
+                self._omit(subject, None, "The baseline was not run on it.", blocks=False)
+            if unfinished and not any(each.gated and each.obstacles for each in self.changes[compared:]):
+                self._omit(subject, None, " ".join(unfinished), blocks=True)
+
+    def _add_scenario(self, subject: dict[str, Any], before: list[Snapshot], after: list[Snapshot]) -> None:
+        if before[-1].items and after[-1].items:
+            self.overlaps.append(overlap(subject, before[-1], after[-1], self._texts))
+        for category in CATEGORIES:
+            old, new = _measuring(before, category), _measuring(after, category)
+            if old and new:
+                self._add_headline(subject, category, old, new)
+            elif old:
+                reason = "The baseline measures it and the candidate does not (holoeval show says why)."
+                self._omit(subject, category, reason, blocks=self._is_gated(category))
+            elif new:
+                self._omit(subject, category, "Only the candidate measures it.", blocks=False)
+            elif any(category in each.headlines for each in before + after):
+                self._omit(subject, category, "Neither side measures it.", blocks=False)
+
+    def _add_headline(
+        self, subject: dict[str, Any], category: Category, old: Snapshot, new: Snapshot
+    ) -> None:
+        self.stamps |= dict.fromkeys(stamp_differences(subject, category, old, new, self._texts))
+        gated = self._is_gated(category)
+        measured = unlike_metrics(category, old, new) or measure(category, old, new)
+        if isinstance(measured, str):
+            self._omit(subject, category, measured, blocks=gated)
+            return
+        contrast = measured.contrast
+        margin = self._margins[category].at(measured.baseline) if category in self._margins else None
+        if margin and margin > 1 and contrast.bounded:
+            raise InputError(
+                f"A margin of {margin:g} lets anything pass, since {category} runs from 0 to 1: "
+                f"write --margin {margin:g}% for {margin:g} points."
+            )
+        found = obstacles(category, old, new, contrast.estimate.n, paired=contrast.units is not None)
+        self.changes.append(
+            Change(subject, category, old.headlines[category], measured, margin, gated, found)
+        )
+
+    def _is_gated(self, category: Category) -> bool:
+        return category != "efficiency" or category in self._margins
+
+    def _omit(self, subject: dict[str, Any], category: Category | None, reason: str, *, blocks: bool) -> None:
+        self.omissions.append(
+            Omission(**subject, category=category, reason=reason, gate="undecided" if blocks else "not gated")
+        )
+
+
+def _measuring(snapshots: Sequence[Snapshot], category: Category) -> Snapshot | None:
+    having = (s for s in snapshots if category in s.headlines and s.headlines[category].value is not None)
+    return next(having, None)
+
+
+def _differences(changes: Sequence[Change], texts: Texts, proof: bool) -> list[Difference]:
+    found: dict[int, Difference] = {}
+    # Timings that are not gated are corrected apart, so that their noise can never tip a gate.
+    for gated in (True, False):
+        family = {place: change for place, change in enumerate(changes) if change.gated == gated}
+        findings = decide([change.question for change in family.values()])
+        for (place, change), finding in zip(family.items(), findings, strict=True):
+            found[place] = difference(change, finding, len(family), texts, proof=proof)
+    return [found[place] for place in sorted(found)]
+
+
+def _gate(differences: Sequence[Difference], omissions: Sequence[Omission]) -> Gate:
+    """A regression that is shown outranks what is missing, since no rerun would undo it."""
+    rulings: list[tuple[Difference | Omission, str | None]] = [(d, d.gate_reason) for d in differences]
+    rulings += [(each, each.reason) for each in omissions]
+    several = len({each.candidate_model for each, _ in rulings}) > 1
+    categories: dict[tuple[str, str | None], list[str]] = {}
+    for ruling in ("regressed", "undecided", "unproven"):
+        for each, reason in rulings:
+            if each.gate == ruling:
+                where = f"{each.candidate_model} on {each.scenario}" if several else each.scenario
+                categories.setdefault((where, reason), []).extend([each.category] if each.category else [])
+    reasons = [f"{', '.join([where, *names])}: {reason}" for (where, reason), names in categories.items()]
+    seen = {each.gate for each, _ in rulings}
+    if "regressed" in seen or ("unproven" in seen and "undecided" not in seen):
+        return Gate("failed", reasons)
+    if "undecided" in seen or "passed" not in seen:
+        return Gate("incomplete", reasons or ["The two sides share no headline that a gate rules on."])
+    return Gate("passed", [])

@@ -1,0 +1,196 @@
+"""A comparison in words, which the terminal, Markdown and JUnit outputs share, and its terminal form."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from holoeval.comparing.records import Comparison, Difference, Flip, Overlap, StampDifference, Subject
+from holoeval.reporting.numbers import significant
+from holoeval.reporting.terminal import bullets, plain
+
+COLUMNS = ("", "baseline", "candidate", "difference [95% interval]", "p", "verdict")
+
+_MOST_IDS = 8
+_LONGEST_TEXT = 80
+_STYLES = {"better": "bold green", "worse": "bold red", "unresolved": "dim"}
+
+
+class Section(NamedTuple):
+    """One pair of models on one scenario."""
+
+    title: str
+    rows: list[tuple[str, ...]]
+    remarks: dict[str, list[str]]
+
+
+def comparison_view(comparison: Comparison) -> RenderableType:
+    parts: list[RenderableType] = [plain(conclusion(comparison), "bold")]
+    if comparison.gate and comparison.gate.reasons:
+        parts.append(bullets(comparison.gate.reasons))
+    for section in sections(comparison):
+        parts += ["", plain(section.title, "bold")]
+        if section.rows:
+            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+            for heading in COLUMNS:
+                table.add_column(heading, overflow="fold")
+            for *entries, verdict in section.rows:
+                table.add_row(*map(plain, entries), Text(verdict, _STYLES[verdict]))
+            parts += ["", table]
+        for heading, sentences in section.remarks.items():
+            parts += ["", Text(heading, "bold"), bullets(sentences)]
+    return Group(*parts)
+
+
+def conclusion(comparison: Comparison) -> str:
+    verdicts = [each.verdict for each in comparison.differences]
+    counts = ", ".join(f"{verdicts.count(name)} {name}" for name in ("worse", "better", "unresolved"))
+    words = f"Headlines: {counts}, corrected for their number." if verdicts else "Nothing could be compared."
+    if any(each.part == "protocol" for each in comparison.stamp_differences):
+        words += " The protocols differ."
+    if any(each.detectable_gap is None and each.smaller_gap for each in comparison.differences):
+        words += " Some rest on too few items or clusters to detect any gap."
+    if comparison.gate is None:
+        return words
+    status = comparison.gate.status
+    return f"The gate {'cannot decide' if status == 'incomplete' else status}. {words}"
+
+
+def sections(comparison: Comparison) -> Iterator[Section]:
+    subjects: list[Subject] = [*comparison.differences, *comparison.not_compared]
+    for key in sorted(set(map(_key, subjects))):
+        differences = [each for each in comparison.differences if _key(each) == key]
+        remarks = {
+            "What differs": [_stamp(each) for each in comparison.stamp_differences if _key(each) == key],
+            "Unmatched items": [
+                s for each in comparison.items if _key(each) == key for s in _unmatched(each)
+            ],
+            "Items that flipped": _merged((d.category, flips_sentence(d)) for d in differences),
+            "What this sample could detect, four times in five": _merged(
+                (d.category, _power(d)) for d in differences
+            ),
+            "Not compared": _merged(
+                (each.category or "all", each.reason) for each in comparison.not_compared if _key(each) == key
+            ),
+            "Notes": _merged((d.category, note) for d in differences for note in _notes(d, comparison)),
+        }
+        yield Section(
+            _title(comparison, *key),
+            [row(each) for each in differences],
+            {heading: sentences for heading, sentences in remarks.items() if sentences},
+        )
+
+
+def row(difference: Difference) -> tuple[str, ...]:
+    scale, unit = _unit(difference)
+    before, after = (
+        _number(difference, value) + unit for value in (difference.baseline, difference.candidate)
+    )
+    change, low, high = (
+        ("+" if scale * value > 1e-9 else "") + _number(difference, value)
+        for value in (difference.difference, difference.low, difference.high)
+    )
+    return (
+        f"{difference.category} {'↑' if difference.higher_is_better else '↓'}",
+        before,
+        after,
+        f"{change}{' points' if unit == '%' else unit} [{low}, {high}]",
+        "<0.001" if difference.p < 0.001 else f"{math.floor(1000 * difference.p + 1e-9) / 1000:.3f}",
+        difference.verdict,
+    )
+
+
+def flips_sentence(difference: Difference) -> str:
+    sides: dict[str, list[Flip]] = {"worse": difference.worse_items, "better": difference.better_items}
+    return "; ".join(
+        f"{len(flips):,} {name} ({_some([flip.id for flip in flips])})"
+        for name, flips in sides.items()
+        if flips
+    )
+
+
+def _key(subject: Subject) -> tuple[str, str, str]:
+    return subject.baseline_model, subject.candidate_model, subject.scenario
+
+
+def _title(comparison: Comparison, baseline: str, candidate: str, scenario: str) -> str:
+    if comparison.baseline_source != comparison.candidate_source:
+        baseline += f" in {comparison.baseline_source}"
+        candidate += f" in {comparison.candidate_source}"
+    return f"{scenario}: {candidate} against the baseline {baseline}"
+
+
+def _unit(difference: Difference) -> tuple[float, str]:
+    values = (difference.baseline, difference.candidate)
+    if difference.category == "efficiency":
+        return (1000, " ms") if max(values) < 1 else (1, " s")
+    return (100, "%") if difference.is_share else (1, "")
+
+
+def _number(difference: Difference, value: float) -> str:
+    scale, unit = _unit(difference)
+    scaled, decimals = round(scale * value, 9) + 0.0, 1 if unit == "%" else 3
+    # A limit just past 0 must not read as 0.
+    if 0 < abs(scaled) < 10**-decimals:
+        return significant(scaled, 1)
+    return significant(scaled) if difference.category == "efficiency" else f"{scaled:.{decimals}f}"
+
+
+def _gap(difference: Difference, value: float) -> str:
+    unit = _unit(difference)[1]
+    return _number(difference, value) + (" points" if unit == "%" else unit)
+
+
+def _power(difference: Difference) -> str:
+    gap, smaller = difference.detectable_gap, difference.smaller_gap
+    if gap is None and smaller is None:
+        return ""
+    found = f"a gap of {_gap(difference, gap)}" if gap else "no gap"
+    needed = f"; {_gap(difference, smaller)} would need about {difference.items_needed:,}" if smaller else ""
+    return f"{found} on these {difference.n:,} items{needed}."
+
+
+def _notes(difference: Difference, comparison: Comparison) -> list[str]:
+    excused = comparison.gate and difference.gate == "passed" and difference.gate_reason
+    ungated = (
+        comparison.gate and difference.gate == "not gated" and "Not gated without --margin efficiency=SIZE."
+    )
+    return difference.notes + [note for note in (excused, ungated) if note]
+
+
+def _stamp(stamp: StampDifference) -> str:
+    before, after = ("none" if v is None else f'"{_short(v)}"' for v in (stamp.baseline, stamp.candidate))
+    return f"{stamp.name}{' (protocol)' if stamp.part == 'protocol' else ''}: {before} became {after}."
+
+
+def _unmatched(overlap: Overlap) -> list[str]:
+    kinds = {
+        "Only in the baseline": overlap.only_baseline,
+        "Only in the candidate": overlap.only_candidate,
+        "The same id with another question or answer": overlap.changed,
+    }
+    sentences = [f"{kind}: {len(ids):,} ({_some(ids)})." for kind, ids in kinds.items() if ids]
+    return sentences and [*sentences, f"Those are left out, and {overlap.shared:,} are shared."]
+
+
+def _some(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else ""
+    return ", ".join(map(_short, ids[:_MOST_IDS])) + more
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_TEXT else f"{line[:_LONGEST_TEXT]}..."
+
+
+def _merged(remarks: Iterable[tuple[str, str]]) -> list[str]:
+    """Each remark once, led by the categories that it is about."""
+    about: dict[str, list[str]] = {}
+    for category, remark in remarks:
+        if remark:
+            about.setdefault(remark, []).append(category)
+    return [f"{', '.join(categories)}: {remark}" for remark, categories in about.items()]

@@ -1,0 +1,120 @@
+"""The difference between two models on the same items, with an interval and a p-value that agree."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from holoeval.stats.estimate import Estimate
+from holoeval.stats.intervals import independent_difference, mean, paired_difference, wilson
+from holoeval.stats.quantiles import LEVEL, normal_critical, student_critical
+from holoeval.stats.resampling import bootstrap
+from holoeval.stats.samples import Codes, Floats, Sample, cluster_codes, cluster_sums
+from holoeval.stats.swaps import sign_flip_p, swap_p
+
+ALPHA = 0.05
+_DIGITS = 9
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A difference counts as real only if both its interval and the permutation test say so."""
+
+    estimate: Estimate
+    variance: float
+    """Of the difference, leaving out what the gap itself adds."""
+    units: int | None = None
+    """Clusters, or else items. None if the two sides were not paired."""
+    permutation_p: float = 0.0
+    changed: bool = True
+    """False if every item has the same result on both sides."""
+    bounded: bool = False
+    """The results lie from 0 to 1."""
+    by_flips: bool = False
+    """A gap comes of items flipping, and so brings noise of its own."""
+
+    def interval_p(self, beyond: float = 0.0) -> float:
+        """Under 0.05 exactly where the estimate's interval lies wholly outside ±`beyond`."""
+        value, low, high = self.estimate.value, self.estimate.low, self.estimate.high
+        excess, margin = abs(value) - beyond, value - low if value > 0 else high - value
+        if excess <= 1e-12:
+            return 1.0
+        return math.erfc(excess / margin * normal_critical() / math.sqrt(2)) if margin > 0 else 0.0
+
+    def p(self, beyond: float = 0.0) -> float:
+        """Two-sided, for a true difference of more than `beyond` either way."""
+        return max(self.interval_p(beyond), self.permutation_p)
+
+    def limits(self) -> tuple[float, float]:
+        """The estimate's, stretched past 0 where they exclude it and the permutation test cannot."""
+        value, low, high = self.estimate.value, self.estimate.low, self.estimate.high
+        if self.permutation_p < ALPHA or low <= 0 <= high:
+            return low, high
+        stretch = normal_critical() / max(normal_critical(1 - self.permutation_p), normal_critical() / 2)
+        near = value * (1 - stretch)
+        return min(low, near), max(high, near)
+
+    def mapped(self, function: Callable[[float], float], slope: float) -> "Contrast":
+        """In another unit. `function` rises, keeps 0 at 0, and has about this slope."""
+        value, low, high = map(function, (self.estimate.value, self.estimate.low, self.estimate.high))
+        estimate = Estimate(value, low, high, self.estimate.n)
+        return Contrast(estimate, self.variance * slope**2, self.units, self.permutation_p, self.changed)
+
+
+def paired_means(a: Floats, b: Floats, clusters: Codes | None = None, *, unbounded: bool = False) -> Contrast:
+    """The mean of `a - b`, for a value of each on every item. Values from 0 to 1 are taken to be shares."""
+    change = a - b
+    bounded = not unbounded and bool(min(a.min(), b.min()) >= 0 and max(a.max(), b.max()) <= 1)
+    estimate = paired_difference(a, b, clusters) if bounded else mean(change, clusters)
+    totals = cluster_sums(change, cluster_codes(clusters, len(a))).round(_DIGITS)
+    variance = Sample.of(change, clusters).variance if len(totals) > 1 else math.inf
+    if bounded:
+        gap = abs(estimate.value)
+        variance = max(0.0, variance - gap * (1 - gap) / len(a))
+    return Contrast(
+        estimate, variance, len(totals), sign_flip_p(totals), bool(totals.any()), bounded, bounded
+    )
+
+
+def paired_totals(
+    statistic: Callable[[Floats], Floats],
+    a: Floats,
+    b: Floats,
+    clusters: Codes | None = None,
+    *,
+    alike: tuple[Floats, Floats] | None = None,
+) -> Contrast:
+    """The difference in a statistic from 0 to 1 of column totals, as `bootstrap` takes it, between two tables.
+
+    If what a column means depends on the side, as a bin fitted to one side does, swapping rows would not be
+    fair. `alike` then holds the two tables with columns that mean the same in both.
+    """
+    width, codes = a.shape[1], cluster_codes(clusters, len(a))
+    drawn = bootstrap(
+        lambda t: statistic(t[:, :width]) - statistic(t[:, width:]), np.hstack([a, b]), clusters
+    )
+    first, second = (np.column_stack([cluster_sums(c, codes) for c in t.T]) for t in alike or (a, b))
+    units = int(np.sum(first.any(axis=1) | second.any(axis=1)))
+    # Absolute gaps make the draws lopsided, so neither side may be shorter than their mean reach.
+    half = (drawn.high - drawn.low) / 2
+    widening = student_critical(max(units - 1, 1)) / normal_critical()
+    # Resampling shows no spread where the sides agree, yet this share of units could differ unseen.
+    unseen = min(1 - (1 - LEVEL) ** (1 / units), wilson(0, units)[1])
+    below, above = (
+        max(widening * max(half, reach), unseen)
+        for reach in (drawn.value - drawn.low, drawn.high - drawn.value)
+    )
+    estimate = Estimate(drawn.value, max(-1.0, drawn.value - below), min(1.0, drawn.value + above), len(a))
+    changed = not np.array_equal(first, second)
+    p = swap_p(statistic, first, second, math.copysign(1, drawn.value)) if changed else 1.0
+    return Contrast(
+        estimate, (max(widening * half, unseen) / normal_critical()) ** 2, units, p, changed, True
+    )
+
+
+def unpaired(a: Estimate, b: Estimate) -> Contrast:
+    """`a - b` from their own intervals. On shared items this is wider than a paired interval would be."""
+    estimate = independent_difference(a, b)
+    variance = ((estimate.high - estimate.low) / 2 / normal_critical()) ** 2
+    return Contrast(Estimate(estimate.value, estimate.low, estimate.high, min(a.n, b.n)), variance)

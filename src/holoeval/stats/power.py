@@ -1,0 +1,57 @@
+"""The gap that a sample could detect, and the sample that a gap would need, by a normal approximation.
+
+Both assume that further items are as noisy and as clustered as those seen.
+"""
+
+import math
+from collections.abc import Callable
+
+from holoeval.stats.paired import ALPHA, Contrast
+from holoeval.stats.quantiles import normal_critical
+
+POWER = 0.8
+_LARGEST = 1e9
+_HALVINGS = 40
+
+
+def can_resolve(units: float | None, tests: int) -> bool:
+    """False if even a change for the worse in every unit could be chance, among this many tests."""
+    return units is None or tests * 2.0 ** (1 - units) < ALPHA
+
+
+def detectable_gap(contrast: Contrast, tests: int) -> float | None:
+    """The smallest true gap that would be found four times in five. None if there is no such gap."""
+    if not contrast.variance and not contrast.by_flips:
+        return None
+    return _least(lambda gap: _detects(contrast, tests, gap, 1), 1 if contrast.bounded else _LARGEST)
+
+
+def items_needed(contrast: Contrast, tests: int, gap: float) -> int | None:
+    """How many items would find this gap four times in five, to two significant digits."""
+    growth = _least(lambda growth: _detects(contrast, tests, gap, growth), _LARGEST)
+    if growth is None:
+        return None
+    items = math.ceil(growth * contrast.estimate.n)
+    step = int(10 ** max(0, len(str(items)) - 2))
+    return math.ceil(items / step) * step
+
+
+def _detects(contrast: Contrast, tests: int, gap: float, growth: float) -> bool:
+    items, units = growth * contrast.estimate.n, contrast.units and growth * contrast.units
+    variance = contrast.variance / growth + (gap * (1 - gap) / items if contrast.by_flips else 0)
+    # Flipping signs turns the gap itself into spread, which tells where units are few.
+    under_null = variance + (gap**2 / units if units else 0)
+    threshold = normal_critical(1 - ALPHA / tests) * math.sqrt(under_null)
+    return can_resolve(units, tests) and gap >= threshold + normal_critical(2 * POWER - 1) * math.sqrt(
+        variance
+    )
+
+
+def _least(is_enough: Callable[[float], bool], high: float) -> float | None:
+    if not is_enough(high):
+        return None
+    low = 1 / _LARGEST
+    for _ in range(_HALVINGS):
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if is_enough(middle) else (middle, high)
+    return high
