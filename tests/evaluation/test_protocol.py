@@ -72,6 +72,13 @@ def test_concurrency_and_row_order_change_nothing(planted, sums):
     assert values(out="second", concurrency=16) == first
 
 
+def test_each_scenario_has_its_own_requests_timed_alone(planted, sums):
+    more = write_csv(sums.with_name("more.csv"), cases(60)[20:])
+    results = holoeval.evaluate([sums, more], planted.model("sound"), metrics="efficiency", quiet=True)
+    assert [cell.details["requests_fitted"] >= 5 for cell in results.cells if cell.headline] == [True, True]
+    assert all("sent alone" in cell.note for cell in results.cells if cell.headline)
+
+
 def test_the_completions_endpoint_gives_the_same_numbers(planted):
     chat = evaluate(planted.model("sound"), metrics="accuracy,calibration")
     plain = evaluate(planted.model("sound"), metrics="accuracy,calibration", chat=False)

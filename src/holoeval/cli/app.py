@@ -1,5 +1,6 @@
 """The list of commands, and how any of them ends."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from holoeval.cli import export, rank, run, show
+from holoeval.cli import audit, compare, export, rank, run, show, winrate
 from holoeval.cli.output import fail
 from holoeval.records import HoloevalError
 
@@ -24,6 +25,9 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(show.show)
 app.command()(rank.rank)
+app.command()(compare.compare)
+app.command()(winrate.winrate)
+app.add_typer(audit.app, name="audit")
 app.command()(export.export)
 
 
@@ -58,6 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # A run makes millions of short-lived records and few cycles: the default threshold costs a fifth of its time.
+    gc.set_threshold(50_000)
     try:
         with narration():
             app(words, prog_name="holoeval")

@@ -48,6 +48,8 @@ async def _run_job(job: Job, runner: Runner, archive: Archive) -> Evaluation:
     items = job.exam.items
     positions = {item.id: position for position, item in enumerate(items)}
     tally = Tally(job.setup, {item.id: item for item in items})
+    if "efficiency" in job.exam.categories:
+        runner.time_afresh(job.model)
     with archive.draft() as draft:
 
         def record(results: list[Scored]) -> None:

@@ -42,6 +42,9 @@ class Lane:
         """Queue in order of prompt, so that the server finds shared prefixes in its cache."""
         self.untried.extend(sorted(jobs, key=lambda job: job.request.prompt))
 
+    def time_afresh(self) -> None:
+        self.solos_left = _SOLO_REQUESTS
+
     def ready(self) -> deque[Job] | None:
         """The queue whose first job should go next."""
         if self.due:

@@ -106,6 +106,11 @@ class Runner:
         if self._closed:
             self._end_renewals()
 
+    def time_afresh(self, model: Model) -> None:
+        """Send the model's next few requests one at a time, like its first: they are of another kind."""
+        if isinstance(model, RemoteModel) and model in self._lanes:
+            self._lanes[model].time_afresh()
+
     def release(self, model: Model) -> None:
         """Free a local model's weights."""
         if isinstance(model, BatchModel) and self._worker is not None:

@@ -1,7 +1,8 @@
-"""One attempt at a JSON request: no retries, no timeout and no limit on connections."""
+"""One attempt at a JSON request: no retries, no timeout once connected, and no limit on connections."""
 
 import json
 from collections.abc import Mapping
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from urllib.parse import urljoin, urlsplit
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _encode = msgspec.json.Encoder().encode
 _MOST_REDIRECTS = 3
+_CONNECT_SECONDS = 10
 
 
 class _Response(NamedTuple):
@@ -30,6 +32,7 @@ class HttpClient:
     """Posts to one endpoint through one session, opened at the first request and again after `close`."""
 
     def __init__(self, endpoint: Endpoint, headers: Mapping[str, str] | None = None) -> None:
+        import_module("aiohttp")  # now, so that it is no part of the first request's latency
         self._endpoint = endpoint
         self._headers = {"Content-Type": "application/json", "User-Agent": "holoeval", **(headers or {})}
         self._prefixes = endpoint.prefixes
@@ -112,7 +115,7 @@ class HttpClient:
         self._network_errors = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
-            timeout=aiohttp.ClientTimeout(total=None),
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         return self._session
@@ -132,7 +135,10 @@ class HttpClient:
             return InputError(f"{server} does not speak HTTPS: start its URL with http://.")
         if isinstance(error, aiohttp.InvalidURL):
             return InputError(f"{server} is not a web address: write it like http://localhost:8000/v1.")
-        if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ClientHttpProxyError):
+        if isinstance(
+            error,
+            aiohttp.ClientConnectorError | aiohttp.ClientHttpProxyError | aiohttp.ConnectionTimeoutError,
+        ):
             advice = "check the URL, and that the server is running"
             return TryAgain("unreachable", f"Could not connect to {server}: {advice}.")
         return TryAgain("fault", f"The connection to {server} broke ({type(error).__name__}).")
