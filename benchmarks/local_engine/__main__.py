@@ -17,6 +17,7 @@ from pathlib import Path
 import torch
 from transformers import AutoConfig
 
+from benchmarks.lm_eval_venv import lm_eval_python
 from benchmarks.local_engine.workloads import WORKLOADS
 from holoeval.models.base import open_model
 from holoeval.models.local.kernels import has_onednn, lay_out, multiply
@@ -43,14 +44,8 @@ def parse_arguments():
 
 
 def set_up_peer():
-    folder = HERE.parents[1] / ".venv-lm-eval"
-    python, ready = folder / "bin" / "python", folder / "ready"
-    if not ready.exists():
-        same = [f"{name}=={version(name).partition('+')[0]}" for name in ("torch", "transformers")]
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "lm-eval[hf]==0.4.13", *same], check=True)
-        ready.touch()
-    return python
+    same = [f"{name}=={version(name).partition('+')[0]}" for name in ("torch", "transformers")]
+    return lm_eval_python("hf", *same)
 
 
 def run_peer(python, arguments, cases, batch_size):

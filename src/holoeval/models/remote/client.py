@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from urllib.parse import urljoin, urlsplit
 
@@ -32,7 +31,6 @@ class HttpClient:
     """Posts to one endpoint through one session, opened at the first request and again after `close`."""
 
     def __init__(self, endpoint: Endpoint, headers: Mapping[str, str] | None = None) -> None:
-        import_module("aiohttp")  # now, so that it is no part of the first request's latency
         self._endpoint = endpoint
         self._headers = {"Content-Type": "application/json", "User-Agent": "holoeval", **(headers or {})}
         self._prefixes = endpoint.prefixes
@@ -40,12 +38,17 @@ class HttpClient:
         self._session: aiohttp.ClientSession | None = None
         self._proxy: str | None = None
 
-    async def post(self, route: str, payload: object, decoder: msgspec.json.Decoder[T]) -> T | Rejection:
+    async def post(
+        self, route: str, payload: object, decoder: msgspec.json.Decoder[T], *, at_root: bool = False
+    ) -> T | Rejection:
         """The decoded reply, or the server's error. Raises `TryAgain` if neither arrives whole.
 
         The decoder's type must have a required field, so that an error under status 200 does not fit it.
         """
         body = _encode(payload)
+        if at_root:
+            url = f"{self._endpoint.url}{route}{self._query}"
+            return self._read(await self._send_following_redirects(url, body), decoder)
         missing = []
         for prefix in self._prefixes:
             url = f"{self._endpoint.origin}{prefix}{route}{self._query}"

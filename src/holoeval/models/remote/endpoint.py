@@ -147,6 +147,7 @@ class Endpoint:
     def check_ready(self) -> None:
         if self.key_variable and (self._needs_key or self._key):
             check_key(self.key_variable, self._key, self.label)
+        import aiohttp  # noqa: F401 - now, so that it is no part of the first request's latency
 
     def credential_headers(self) -> dict[str, str]:
         self.check_ready()
