@@ -110,7 +110,7 @@ def _decoding(exam: Exam, entrant: Entrant, recipe: Recipe | None, layout: Layou
         reasoning_effort=options.reasoning_effort,
         seed=exam.protocol.seed,
         # Asked for whichever categories are measured, so that adding calibration later reuses every reply.
-        logprobs=exam.task.kind not in UNREAD_KINDS,
+        logprobs=exam.task.kind not in UNREAD_KINDS or bool(exam.grader and exam.grader.reads_logprobs),
     )
 
 

@@ -50,4 +50,6 @@ def why_unable(entrant: Entrant, method: Method) -> str | None:
     """Why one model must sit out a scenario that can be asked in no other way."""
     if method == "language_modelling" and entrant.model.scoring != "yes":
         return "It needs the log-probabilities of a given text: use a local (hf/) or vllm/ model."
+    if method == "language_modelling" and entrant.model.encoder_decoder:
+        return "An encoder-decoder gives no probability to a text by itself: use a decoder-only model."
     return None

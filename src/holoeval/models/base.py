@@ -29,6 +29,8 @@ class Model(ABC):
     """True if it takes a conversation, False if it continues plain text."""
     scoring: Literal["yes", "maybe", "no"] = "no"
     """Whether it can score continuations. "maybe" is tried only when the user asks for such a method."""
+    encoder_decoder: bool = False
+    """It scores an answer to a prompt, but gives no probability to a text by itself."""
     deterministic: bool = False
     """Known to repeat itself exactly at temperature 0."""
     durable: bool = True

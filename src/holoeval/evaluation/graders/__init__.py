@@ -28,6 +28,8 @@ class Grader(ABC):
     metric: str | None = None
     """The main metric. None if it only adds values beside the task's own metric."""
     scales: Mapping[str, Scale] = {}
+    reads_logprobs: bool = False
+    """It needs the probabilities of the replies' tokens, whatever the kind of task."""
     models: Sequence[Model] = ()
     """Every model that `requests` may name."""
 
@@ -42,6 +44,9 @@ class Grader(ABC):
 
 GRADERS: Registry[Callable[[Scenario, Options], Grader]] = Registry(
     "grader",
+    "holoeval.evaluation.graders.likelihood",
+    "holoeval.evaluation.graders.programs",
+    "holoeval.evaluation.graders.samples",
     "holoeval.evaluation.graders.rubric",
 )
 """Each makes the grader for a scenario, or raises `InputError` before anything is spent."""

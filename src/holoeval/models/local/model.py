@@ -10,6 +10,7 @@ from holoeval.models.local.chat import ChatTemplate, template_hash
 from holoeval.models.local.checkpoint import find_checkpoint
 from holoeval.models.local.jobs import Job, make_job
 from holoeval.models.local.loading import choose_device, choose_dtype
+from holoeval.models.local.texts import score_texts
 from holoeval.models.local.tokens import Codec
 from holoeval.models.spec import ModelSpec
 from holoeval.records import Failure, InputError, Reply, Request
@@ -27,6 +28,7 @@ class LocalModel(BatchModel):
         self._device = choose_device(spec.device)
         self._dtype = choose_dtype(spec.dtype, self._device)
         self._checkpoint = checkpoint = find_checkpoint(spec.name)
+        self.encoder_decoder = checkpoint.encoder_decoder
         if spec.chat and checkpoint.chat_template is None:
             raise InputError(f"The model '{spec.name}' has no chat template: remove its chat setting.")
         self._template = None if spec.chat is False else checkpoint.chat_template
@@ -57,7 +59,11 @@ class LocalModel(BatchModel):
 
     def answer_all(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
         jobs = []
+        if texts := [(position, request) for position, request in enumerate(requests) if request.windowed]:
+            yield from score_texts(texts, self._codec, self._checkpoint.window, self.engine().answer_all)
         for position, request in enumerate(requests):
+            if request.windowed:
+                continue
             job = self.job(position, request)
             if isinstance(job, Failure):
                 yield position, job

@@ -58,6 +58,10 @@ class Codec:
     def encode_prompt(self, text: str) -> Tokens:
         return self._opening + self._encode(text) + self._ending or self._nothing()
 
+    def encode_document(self, text: str) -> tuple[Tokens, Tokens]:
+        """What starts a document, and the text's own tokens. No chat template has a part in it."""
+        return self._opening or self._nothing(), self._encode(text)
+
     def encode_choices(self, text: str, continuations: Sequence[str]) -> tuple[Tokens, list[Tokens]]:
         """The context and each continuation, tokenised as the joined text is.
 

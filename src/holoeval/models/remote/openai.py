@@ -10,6 +10,7 @@ from holoeval.models.remote.endpoint import Endpoint, Service
 from holoeval.models.remote.rejections import Rejection
 from holoeval.models.remote.served import HttpModel, Written, conversation, text_of
 from holoeval.models.remote.settings import Attempt
+from holoeval.models.remote.texts import TextScorer
 from holoeval.models.spec import ModelSpec
 from holoeval.records import Failure, InputError, Reply, Request
 
@@ -141,6 +142,16 @@ class VllmModel(OpenAIModel):
     tokens_after_echo = 0
     scoring = "yes"
     billed = False
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self._texts = TextScorer(self._client, spec.name, spec.label)
+
+    async def _score(self, request: Request) -> Reply | Failure:
+        if not request.windowed:
+            return await super()._score(request)
+        result = await self._texts.score(request.continuations[0])
+        return self._settle(result) if isinstance(result, Rejection) else result
 
 
 class LlamaCppModel(OpenAIModel):

@@ -1,0 +1,59 @@
+"""Whole texts, scored window by window as ordinary jobs."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from holoeval.models.local.jobs import Job
+from holoeval.models.local.tokens import Codec
+from holoeval.models.windows import windows
+from holoeval.records import Failure, Likelihood, Reply, Request, Usage
+
+_TOKENS_AT_ONCE = 50_000  # the engine keeps a few Python objects for each scored token
+
+Result = Reply | Failure
+
+
+def score_texts(
+    requests: Sequence[tuple[int, Request]],
+    codec: Codec,
+    size: int,
+    answer_all: Callable[[Sequence[Job]], Iterator[tuple[Job, Result]]],
+) -> Iterator[tuple[int, Result]]:
+    waiting: list[Job] = []
+    counts: dict[int, int] = {}
+    results: dict[int, list[Result]] = {}
+
+    def finished() -> Iterator[tuple[int, Result]]:
+        for job, result in answer_all(waiting) if waiting else ():
+            results.setdefault(job.position, []).append(result)
+            if len(results[job.position]) == counts[job.position]:
+                yield job.position, _summed(results.pop(job.position))
+        waiting.clear()
+
+    tokens = 0
+    for position, request in requests:
+        its_windows = list(windows(*codec.encode_document(request.continuations[0]), size))
+        counts[position] = len(its_windows)
+        if not its_windows:
+            yield position, Failure("failed", "The text is empty, so it has no probability to score.")
+        for context, scored in its_windows:
+            waiting.append(Job(position, request, context, (scored,), len(scored)))
+            tokens += len(scored)
+            if tokens >= _TOKENS_AT_ONCE:
+                yield from finished()
+                tokens = 0
+    yield from finished()
+
+
+def _summed(results: list[Result]) -> Result:
+    """One window without a score leaves the whole text without one."""
+    logprob, scored, read, seconds = 0.0, 0, 0, 0.0
+    for result in results:
+        if isinstance(result, Failure):
+            return result
+        logprob += result.likelihoods[0].logprob
+        scored += result.likelihoods[0].tokens
+        read += result.usage.prompt_tokens if result.usage else 0
+        seconds += result.seconds
+    return Reply(
+        likelihoods=(Likelihood(logprob, scored),), usage=Usage(read, 0), seconds=seconds, batched=True
+    )

@@ -1,0 +1,63 @@
+"""The sandbox as a model: it is asked a trial, and replies whether the program passed."""
+
+import os
+import platform
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import msgspec
+
+from holoeval.models.base import BatchModel
+from holoeval.models.sandbox.bubblewrap import Limits, NoSandboxError
+from holoeval.models.sandbox.trials import Printing, Trial
+from holoeval.models.spec import ModelSpec
+from holoeval.records import Failure, Message, Reply, Request, Text
+
+_VERSION = 1
+_MOST_AT_ONCE = 4  # each may use its whole allowance of memory
+_decode = msgspec.json.Decoder(Trial).decode
+
+
+class Sandbox(BatchModel):
+    chat = False
+    deterministic = True
+
+    def __init__(self, limits: Limits | None = None) -> None:
+        self._limits = limits or Limits()
+        python = ".".join(platform.python_version_tuple()[:2])
+        self.name = f"sandbox {_VERSION}, Python {python}"
+        self.spec = ModelSpec(label="sandbox", provider="sandbox", name=self.name)
+        self.identity = f"{self.name} {self._limits}"
+
+    def obstacle(self) -> str | None:
+        """Why no code can be run here, found by running some."""
+        try:
+            return None if Printing("print(6 * 7)", "", "42").passes(Limits()) else "Python fails inside it"
+        except NoSandboxError as error:
+            return str(error)
+
+    def answer_all(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE), "holoeval-sandbox")
+        try:
+            positions = {pool.submit(self._answer, request): n for n, request in enumerate(requests)}
+            for done in as_completed(positions):
+                yield positions[done], done.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _answer(self, request: Request) -> Reply | Failure:
+        started = time.perf_counter()
+        try:
+            verdict = "passed" if _decode(request.prompt).passes(self._limits) else "failed"
+        except (NoSandboxError, OSError) as error:
+            return Failure("failed", f"The sandbox did not start ({error}).")
+        return Reply((Text(verdict),), seconds=time.perf_counter() - started, batched=True)
+
+
+def request_for(trial: Trial) -> Request:
+    return Request((Message.of("user", msgspec.json.encode(trial).decode()),))
+
+
+def has_passed(verdict: Reply) -> bool:
+    return verdict.text == "passed"
