@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from holoeval import InputError
-from holoeval.tables import decoding, read_table
+from holoeval.tables import limits, read_table
 
 CLEAN = 'input,answer\nCafé?,007\n"Two\nlines, ""quoted""",NA\n'
 ROWS = [{"input": "Café?", "answer": "007"}, {"input": 'Two\nlines, "quoted"', "answer": "NA"}]
@@ -91,6 +91,6 @@ def test_a_broken_file_is_explained(tmp_path, name, data, message):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_BYTES", 2**21)
+    monkeypatch.setattr(limits, "MAX_BYTES", 2**21)
     with pytest.raises(InputError, match="split it"):
         read(tmp_path, gzip.compress(b"input\n" * 2**20), "a.csv.gz")

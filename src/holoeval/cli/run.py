@@ -102,6 +102,7 @@ def run(
     ] = None,
     run_code: Annotated[bool, Option("--run-code", help="Let generated code run, in a sandbox.")] = False,
     task: Annotated[str | None, _text("KIND", "choice, classification, short, long or open.")] = None,
+    sheet: Annotated[str | None, _text("NAME", "The sheet to read, in a workbook.")] = None,
     input: Annotated[str | None, _text("COLUMN", "The column of questions.")] = None,  # noqa: A002
     answer: Annotated[str | None, _column("answers")] = None,
     answer_as: Annotated[

@@ -67,6 +67,7 @@ class ProtocolOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     word_lists: str | None = None
     data_dir: str | None = None
     task: Literal["choice", "classification", "short", "long", "open"] | None = None
+    sheet: str | None = None
     answer_as: AnswerForm | None = None
     input: str | None = None
     answer: str | None = None

@@ -55,5 +55,10 @@ def _load(argument: str, built_in: BuiltIn, data_dir: str | None, options: Proto
 def _read_file(path: str, options: ProtocolOptions) -> Scenario:
     train = Path(options.train) if options.train else None
     return read_scenario(
-        Path(path), columns=options.columns, train=train, kind=options.task, answer_form=options.answer_as
+        Path(path),
+        columns=options.columns,
+        train=train,
+        kind=options.task,
+        answer_form=options.answer_as,
+        sheet=options.sheet,
     )

@@ -30,8 +30,10 @@ class FileItems(NamedTuple):
     columns: Columns
 
 
-def read_items(path: Path, named: Mapping[str, str], answer_form: AnswerForm | None) -> FileItems:
-    table = read_table(path, lambda cells: looks_like_header(cells, named))
+def read_items(
+    path: Path, named: Mapping[str, str], answer_form: AnswerForm | None, sheet: str | None = None
+) -> FileItems:
+    table = read_table(path, lambda cells: looks_like_header(cells, named), sheet)
     if not table.rows:
         raise InputError(f"{path} has no rows of data: add at least one.")
     columns = find_columns(table, named)

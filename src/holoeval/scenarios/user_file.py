@@ -28,10 +28,11 @@ def read_scenario(
     train: Path | None = None,
     kind: Kind | None = None,
     answer_form: AnswerForm | None = None,
+    sheet: str | None = None,
 ) -> Scenario:
     """The task comes back with no metric, which is the evaluation's to choose."""
     named = columns or {}
-    items, pool, copies, found = read_items(path, named, answer_form)
+    items, pool, copies, found = read_items(path, named, answer_form, sheet)
     if not items:
         raise InputError(
             f"Every row of {path} is in the train split: mark some as test, or pass --split none."

@@ -1,28 +1,50 @@
 """The one reader of users' files: any supported format to rows of text."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from holoeval.records import InputError
-from holoeval.tables.decoding import read_text
+from holoeval.tables.decoding import decode, read_bytes, read_text
 from holoeval.tables.delimited import read_delimited
+from holoeval.tables.header import HeaderTest, empty
 from holoeval.tables.json_rows import read_json_rows
+from holoeval.tables.parquet import parquet_rows, read_parquet
 from holoeval.tables.table import Row, Table, Value, column_key
+from holoeval.tables.workbook import read_workbook
 
-__all__ = ["Row", "Table", "Value", "column_key", "file_stem", "read_table", "read_text"]
+__all__ = ["Row", "Table", "Value", "column_key", "file_stem", "parquet_rows", "read_table", "read_text"]
 
-_DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 _JSON = (".json", ".jsonl", ".ndjson")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_PARQUET = (".parquet", ".pq")
+_READABLE = (".csv", ".tsv", ".tab", ".txt", *_JSON, *_WORKBOOKS, *_PARQUET)
+_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+_ZIP_MARK = b"PK\x03\x04"
+_OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
 
 
-def read_table(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Table:
-    """Read a file by its extension. `is_header` tells the row of column names from any title above it."""
+def read_table(path: Path, is_header: HeaderTest, sheet: str | None = None) -> Table:
+    """Read a file by its extension. `is_header` tells the row of column names from any title above it.
+
+    `sheet` matters only in a workbook, where the default is the one sheet that has such a row.
+    """
     suffix = _uncompressed(path).suffix.lower()
-    if path.is_file() and suffix not in _DELIMITED + _JSON:
-        raise InputError(f"Cannot tell the format of {path}: save it as .csv, .tsv, .json or .jsonl.")
-    text = read_text(path)
-    if not text.strip():
-        raise InputError(f"{path} is empty: give it a row of column names and at least one row of data.")
+    if path.is_file() and suffix in _OTHER_SPREADSHEETS:
+        raise InputError(f"{path} is in the {suffix} format, which cannot be read: save it as .xlsx or CSV.")
+    if path.is_file() and suffix not in _READABLE:
+        raise InputError(
+            f"Cannot tell the format of {path}: save it as .csv, .tsv, .xlsx, .json, .jsonl or .parquet."
+        )
+    if suffix in _PARQUET:
+        return read_parquet(path)
+    data = read_bytes(path)
+    if data.startswith(_OLD_OFFICE_MARK):
+        raise InputError(f"{path} has a password or is an old .xls workbook: save it as plain .xlsx or CSV.")
+    if data.startswith(_ZIP_MARK) or (data and suffix in _WORKBOOKS):
+        return read_workbook(path, data, is_header, sheet)
+    text = decode(path, data)
+    del data
+    if not text or text.isspace():
+        raise empty(path)
     if suffix in _JSON:
         return read_json_rows(path, text, is_header)
     return read_delimited(path, text, is_header, tabs_first=suffix != ".csv")

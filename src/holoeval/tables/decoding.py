@@ -8,10 +8,9 @@ import zlib
 from pathlib import Path
 
 from holoeval.records import InputError
+from holoeval.tables.limits import check_bytes
 
 logger = logging.getLogger(__name__)
-
-MAX_BYTES = 2**30
 
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -25,19 +24,27 @@ _BYTE_ORDER_MARKS = (
 
 def read_text(path: Path) -> str:
     """The file's text, unpacked if it is gzipped, with every line ending as a line feed."""
-    return _decode(path, _read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
+    return decode(path, read_bytes(path))
 
 
-def _read_bytes(path: Path) -> bytes:
+def decode(path: Path, data: bytes) -> str:
+    return unix_lines(_decode(path, data)).lstrip("\ufeff")
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
+            check_bytes(path, path.stat().st_size)
             packed = file.peek(2)[:2] == b"\x1f\x8b"
             source = gzip.GzipFile(fileobj=file) if packed else file
             blocks: list[bytes] = []
             while block := source.read(2**20):
                 blocks.append(block)
-                if len(blocks) * 2**20 > MAX_BYTES:
-                    raise InputError(f"{path} holds more than 1 GiB of text: split it into smaller files.")
+                check_bytes(path, len(blocks) * 2**20)
             return b"".join(blocks)
     except FileNotFoundError:
         raise InputError(f"There is no file {path}: check its name and folder.") from None
