@@ -6,9 +6,11 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
 import holoeval
 from holoeval.evaluation.archive import Archive
+from holoeval.evaluation.tally import Tally
 from holoeval.records import CATEGORIES
 from holoeval.running.database import Database
 from tests.support.planted import cases, planted_server, write_csv
@@ -193,6 +195,21 @@ def test_an_unfinished_run_neither_passes_nor_becomes_a_baseline(run, command, t
         finished = command("compare", *sides, "--gate")
         assert (finished.code, "incomplete" in finished.err) == (3, True)
     assert command("export", "new", "--baseline", "-o", "b.json").code == 3
+
+
+def test_a_skipped_scenario_blocks_only_where_the_baseline_measured_it(run, command, tmp_path):
+    run("old")
+    shutil.copytree("old", "new")
+    with closing(Database.for_writing(tmp_path / "new")) as database, Archive(database).draft() as draft:
+        archive = Archive(database)
+        setup = replace(archive.evaluations()[0].setup, skipped=True, left_out={"accuracy": "No data."})
+        tally = Tally(setup, {})
+        archive.publish(setup, [], draft, tally.outcome(), tally.cells())
+    rulings = [
+        command("compare", *sides, "--gate", "--json").json["not_compared"][0]["gate"]
+        for sides in (("old", "new"), ("new", "old"), ("new", "new"))
+    ]
+    assert rulings == ["undecided", "not gated", "not gated"]
 
 
 def test_failed_requests_do_not_pass(run, command):

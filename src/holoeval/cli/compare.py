@@ -16,10 +16,10 @@ GATE_FAILED = 1
 
 def compare(
     first: Annotated[
-        Path, Argument(metavar="[DIR]", help="The baseline's results folder, or a baseline file.")
+        Path, Argument(metavar="DIR", help="The baseline's results folder, or a baseline file.")
     ] = Path("holoeval-results"),
     second: Annotated[
-        Path | None, Argument(metavar="[DIR]", help="The candidate's, if it is not in the first.")
+        Path | None, Argument(metavar="DIR", help="The candidate's, if it is not in the first.")
     ] = None,
     baseline: Annotated[str | None, Option(metavar="MODEL", help="The label of the model to beat.")] = None,
     candidate: Annotated[str | None, Option(metavar="MODEL", help="The label of the new model.")] = None,

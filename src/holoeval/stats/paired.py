@@ -28,7 +28,7 @@ class Contrast:
     """Clusters, or else items. None if the two sides were not paired."""
     permutation_p: float = 0.0
     changed: bool = True
-    """False if every item has the same result on both sides."""
+    """False if every unit has the same result on both sides."""
     bounded: bool = False
     """The results lie from 0 to 1."""
     by_flips: bool = False
