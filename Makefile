@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-llama lint
+.PHONY: demo test test-llama test-install lint
 
 demo: .venv/product-installed
 	$(BIN)/holoeval run examples/cases.csv --trials 1 -o demo-results \
@@ -16,6 +16,10 @@ test: lint
 test-llama: .venv/tools-installed
 	$(BIN)/python scripts/prepare_llama.py
 	$(BIN)/pytest tests/real_servers -m llama_server
+
+# The core alone, as a user gets it: from a wheel and from a git URL, outside the checkout.
+test-install: .venv/tools-installed
+	$(BIN)/python -m scripts.check_install
 
 lint: .venv/tools-installed
 	$(BIN)/ruff check .

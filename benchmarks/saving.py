@@ -71,7 +71,7 @@ def main():
         write_csv(folder / "cases.csv", cases(ITEMS))
         models = (_steady, _loses_half_to_casing, _loses_a_twentieth_to_each_copy)
         met = [economy_against_a_full_run(model, folder) for model in models]
-        # No sampling can meet the target here (see docs/saving.md), so this one only shows the limit.
+        # The worst case for the method, which docs/saving.md explains. It is shown, and held to no target.
         economy_against_a_full_run(_guesses_each_copy_afresh, folder)
     print(f"Coverage, {RUNS} runs a setting")
     draws = np.random.default_rng(0)

@@ -17,7 +17,8 @@ from holoeval.records import Category, Item, Score
 
 # Fewer say too little about a drop, so a small file is probed beyond the budget.
 FEWEST_PROBED = 40
-_STEPS = 12
+_STEPS = 8
+_FEWEST_QUESTIONS_A_STEP = 10
 _MOST_QUESTIONS_A_STEP = 2048
 
 
@@ -35,12 +36,13 @@ def probe_copies(
         _Probe(job, family, order, at_risk) for family in sorted(set(exam.perturbation_categories.values()))
     ]
     budget = len(originals)
-    step = min(max(budget // _STEPS, 1), _MOST_QUESTIONS_A_STEP)
     for probe in probes:
         budget -= yield from probe.ask(probe.take(items=FEWEST_PROBED), record)
     waiting = list(probes)
     while waiting := [probe for probe in waiting if probe.position < len(order)]:
         probe = max(waiting, key=_Probe.excess_variance)
+        # Steps shrink with what is left, so that the two categories end level.
+        step = min(budget // _STEPS + _FEWEST_QUESTIONS_A_STEP, _MOST_QUESTIONS_A_STEP)
         if questions := probe.take(step=step, budget=budget):
             budget -= yield from probe.ask(questions, record)
         else:
