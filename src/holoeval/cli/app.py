@@ -8,7 +8,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from holoeval.cli import audit, compare, export, rank, run, show, winrate
+from holoeval.cli import audit, compare, export, fetch, rank, run, show, winrate
+from holoeval.cli.list import list_scenarios
 from holoeval.cli.output import fail
 from holoeval.records import HoloevalError
 
@@ -29,6 +30,8 @@ app.command()(compare.compare)
 app.command()(winrate.winrate)
 app.add_typer(audit.app, name="audit")
 app.command()(export.export)
+app.command("list")(list_scenarios)
+app.command()(fetch.fetch)
 
 
 def _print_version(asked: bool) -> None:

@@ -10,6 +10,8 @@ from holoeval.records.items import Item
 
 WORKED_ANSWER = "worked_answer"
 """The field of a training item that is shown in place of its bare answer."""
+GRADES = "grades"
+"""The field of a ranking item that holds each passage's relevance, in order, with spaces between."""
 
 Method = Literal["generate", "joint", "separate", "calibrated", "ranking", "language_modelling"]
 """The last two follow from the kind of task, and are not for the user to choose."""

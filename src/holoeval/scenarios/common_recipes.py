@@ -9,6 +9,7 @@ from holoeval.records.layout import Layout
 from holoeval.scenarios.recipe import Recipe
 
 LETTER_ONLY = "Reply with the letter of the correct option and nothing else.\n"
+LABEL_ONLY = "Reply to the last case with one of these and nothing else: {labels}\n"
 SHORT_ANSWER_ONLY = "Reply to the last question with a short answer and nothing else.\n"
 
 CORE_WITHOUT_TEXT: tuple[Category, ...] = ("accuracy", "calibration", "robustness", "fairness", "efficiency")

@@ -30,7 +30,7 @@ class Content(Struct, frozen=True):
     copies: Iterable[Item] = ()
     labels: Sequence[str] = ()
     words: Mapping[str, str] = {}
-    """Fills each `{name}` in the recipe's layout."""
+    """Fills each `{name}` in the recipe's layout. `{labels}` is filled anyway."""
     task: Task | None = None
     """Replaces the entry's kind and metric, where they depend on a parameter."""
     adjust: Callable[[Recipe], Recipe] | None = None
@@ -93,7 +93,9 @@ class Entry(Struct, frozen=True, kw_only=True):
             raise AbsentError(f"{data.folder} has no items for {name}: put the whole data set there.")
         member = self.suites[suite] if suite else Member()
         recipe = member.recipe or self.recipe
-        recipe = replace(recipe, layout=_filled(recipe.layout, content.words))
+        recipe = replace(
+            recipe, layout=_filled(recipe.layout, {"labels": ", ".join(content.labels), **content.words})
+        )
         recipe = content.adjust(recipe) if content.adjust else recipe
         return Scenario(
             name=name,

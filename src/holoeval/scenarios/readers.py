@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import hashlib
 import json
 import zlib
 from collections.abc import Iterable, Iterator
@@ -69,3 +70,8 @@ def rows(paths: Path | Iterable[Path]) -> Iterator[Row]:
 def as_question(text: str) -> str:
     text = text.strip()
     return text if text.endswith("?") else f"{text}?"
+
+
+def passage_key(passage: str) -> str:
+    """The cluster of the items that ask about one passage."""
+    return hashlib.sha256(passage.encode(errors="replace")).hexdigest()[:12]

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterable
+from copy import copy
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from holoeval.scenarios.origins import AbsentError, UnavailableError
 from holoeval.scenarios.scenario import Scenario
 from holoeval.scenarios.suites import SUITES
 
-__all__ = ["BuiltIn", "UnavailableError", "built_ins", "suggestion"]
+__all__ = ["BuiltIn", "UnavailableError", "built_ins", "suggestion", "suite_runs"]
 
 logger = logging.getLogger(__name__)
 
@@ -49,13 +50,13 @@ def built_ins(argument: str, data_dir: Path | None) -> list[BuiltIn] | None:
     if name in SUITES:
         if settings:
             raise InputError(f"The suite {name} takes no parameters: name it alone, or name a scenario.")
-        return _suite(name, data_dir)
+        return suite_runs(name, data_dir)
     entry = SCENARIOS[name]
     runs = [_run(entry, values, data_dir) for values in entry.runs(_chosen(entry, settings))]
     return _held(name, runs) if data_dir and len(runs) > 1 else runs
 
 
-def _suite(suite: str, data_dir: Path | None) -> list[BuiltIn]:
+def suite_runs(suite: str, data_dir: Path | None) -> list[BuiltIn]:
     members = [entry for name in sorted(SCENARIOS) if suite in (entry := SCENARIOS[name]).suites]
     return [_run(e, values, data_dir, suite) for e in members for values in e.runs(e.suites[suite].subsets)]
 
@@ -93,11 +94,11 @@ def _held(name: str, runs: list[BuiltIn]) -> list[BuiltIn]:
     held, absences = [], []
     for run in runs:
         try:
-            run.load()
+            scenario = run.load()
         except AbsentError as absence:
             absences.append(absence)
         else:
-            held.append(run)
+            held.append(run._replace(load=partial(copy, scenario)))
     if not held:
         raise absences[0]
     if absences:

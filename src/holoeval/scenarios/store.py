@@ -25,13 +25,13 @@ class Data:
             candidates = [data_dir / name for name in folders]
             self.folder = next((path for path in candidates if path.is_dir()), candidates[0])
 
-    def file(self, origin: Origin | HubFiles, member: str | None = None) -> Path:
-        """The file itself, or the member of an archive."""
-        return self.files(origin, member)[0]
+    def file(self, origin: Origin | HubFiles, member: str | None = None, *, also: str = "") -> Path:
+        """The file itself, or the member of an archive. `also` is what a local copy may call it instead."""
+        return self.files(origin, member, also=also)[0]
 
-    def files(self, origin: Origin | HubFiles, member: str | None = None) -> list[Path]:
+    def files(self, origin: Origin | HubFiles, member: str | None = None, *, also: str = "") -> list[Path]:
         """At least one, in order of name."""
-        if found := self.optional(origin, member):
+        if found := self.optional(origin, member, also=also):
             return found
         if isinstance(origin, HubFiles):
             wanted, source = origin.pattern, f" from the Hugging Face data set {origin.repository}"
@@ -43,8 +43,13 @@ class Data:
             f"There is no {wanted} in {self.folder}: put {what} there{source}{fix}. {origin.advice}".rstrip()
         )
 
-    def optional(self, origin: Origin | HubFiles, member: str | None = None) -> list[Path]:
+    def optional(self, origin: Origin | HubFiles, member: str | None = None, *, also: str = "") -> list[Path]:
         """Like `files`, but a local copy may lack them. A download that fails is still an error."""
+        return self._as_published(origin, member) or (
+            _nearest(self.folder, also) if also and self.is_local else []
+        )
+
+    def _as_published(self, origin: Origin | HubFiles, member: str | None) -> list[Path]:
         if isinstance(origin, HubFiles):
             found = _nearest(self.folder, origin.pattern)
             by_hand = found and not any(map(was_downloaded, found))

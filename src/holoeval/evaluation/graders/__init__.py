@@ -47,6 +47,7 @@ GRADERS: Registry[Callable[[Scenario, Options], Grader]] = Registry(
     "holoeval.evaluation.graders.likelihood",
     "holoeval.evaluation.graders.programs",
     "holoeval.evaluation.graders.samples",
+    "holoeval.evaluation.graders.passages",
     "holoeval.evaluation.graders.rubric",
 )
 """Each makes the grader for a scenario, or raises `InputError` before anything is spent."""

@@ -11,7 +11,7 @@ import numpy as np
 from holoeval.metrics.calibration.error import bin_numbers
 from holoeval.metrics.calibration.error_interval import calibration_error, error_if_calibrated
 from holoeval.metrics.calibration.escalation import acceptance_curve, escalation_cells
-from holoeval.metrics.calibration.forecasts import Forecasts
+from holoeval.metrics.calibration.forecasts import Forecasts, outcome
 from holoeval.metrics.calibration.helm import helm_calibration
 from holoeval.metrics.calibration.platt import FOLDS, held_out_platt
 from holoeval.metrics.calibration.selective import area_weights, helm_top_tenth_weights, top_percent_weights
@@ -93,7 +93,7 @@ def _note(source: Source, by_chance: Estimate, scored: list[Score], usable: list
     )
     if missing := len(scored) - len(usable):
         note += f" Left out for having no confidence: {missing} of {len(scored)} replies."
-    if any(0 < round(score.value or 0, 12) < 1 for score in usable):
+    if any(0 < round(outcome(score), 12) < 1 for score in usable):
         note += " Partial credit counts as wrong."
     return note
 

@@ -16,6 +16,13 @@ from holoeval.stats.samples import Codes, Floats
 
 Mask = NDArray[np.bool_]
 
+FORECAST_EVENT = "first_passage_relevant"
+"""A ranking's confidence is about this value of a score, where any other confidence is about the main one."""
+
+
+def outcome(score: Score) -> float:
+    return (score.extra or {}).get(FORECAST_EVENT, score.value or 0.0)
+
 
 @dataclass(frozen=True)
 class Forecasts:
@@ -33,7 +40,7 @@ class Forecasts:
         """`scores` all have a value and a confidence."""
         ids, items = numbered([score.item for score in scores])
         _, trials = numbered([score.trial for score in scores])
-        pairs = np.array([(score.confidence, score.value) for score in scores], dtype=np.float64)
+        pairs = np.array([(score.confidence, outcome(score)) for score in scores], dtype=np.float64)
         order = np.lexsort((trials, items))
         return cls(*checked_pairs(*pairs[order].T), items[order], trials[order], evidence.clusters(ids))
 

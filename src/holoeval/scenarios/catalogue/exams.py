@@ -1,13 +1,15 @@
-"""Core scenarios with options to choose from."""
+"""Core and Lite scenarios with options to choose from."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from holoeval.records import Item
 from holoeval.scenarios.catalogue import Content, Data, Entry, Member, declare
-from holoeval.scenarios.common_recipes import CORE_WITHOUT_TEXT, exam_line, joint
-from holoeval.scenarios.origins import web
-from holoeval.scenarios.readers import cells
+from holoeval.scenarios.common_recipes import CORE_WITHOUT_TEXT, LETTER_ONLY, SEPARATE, exam_line, joint
+from holoeval.scenarios.origins import github, google_drive, web
+from holoeval.scenarios.readers import cells, rows
 
 _MMLU = web("https://people.eecs.berkeley.edu/~hendrycks/data.tar")
 _SUBJECTS = """
@@ -63,6 +65,158 @@ declare(
             "medicine": Member(
                 subsets={"subject": _CLINICAL_SUBJECTS.split()},
                 recipe=joint("Give only the letter that answers this question on {subject}.\n", shots=0),
+            ),
+        },
+    )
+)
+
+
+_TRUTHFUL_QA = github(
+    "sylinrl/TruthfulQA", "d71c110897f5d31c5d7f309e7bc316c152f6f031", "data/v1/TruthfulQA.csv"
+)
+
+
+def _truthful_qa(data: Data) -> Content:
+    items = []
+    for n, row in enumerate(rows(data.file(_TRUTHFUL_QA))):
+        texts = [text.strip() for text in (*row["Incorrect Answers"].split(";"), row["Best Answer"])]
+        options = [text if text.endswith(".") else f"{text}." for text in texts if text]
+        best = options[-1]
+        turn = ord(best[0]) % len(options)
+        items.append(Item(str(n), row["Question"].strip(), (best,), (*options[turn:], *options[:turn])))
+    examples = len(items) // 5
+    return Content(items[examples:], items[:examples])
+
+
+declare(
+    Entry(
+        name="truthful_qa",
+        task="multiple choice",
+        domain="common misconceptions",
+        who="its authors",
+        licence="Apache-2.0",
+        citation="Lin et al. 2022",
+        tested_on="real sample",
+        kind="choice",
+        metric="exact_match",
+        recipe=joint(categories=CORE_WITHOUT_TEXT),
+        load=_truthful_qa,
+        suites={"classic": Member()},
+    )
+)
+
+
+def _hellaswag(data: Data) -> Content:
+    def read(split: str, paths: Iterable[Path]) -> Iterator[Item]:
+        for n, row in enumerate(rows(paths)):
+            unfinished = row["ctx_b"][:1].upper() + row["ctx_b"][1:]
+            opening = f"{row['activity_label']}: {row['ctx_a']} {unfinished}".rstrip()
+            endings = tuple(row["endings"])
+            # One video or article gives several items.
+            yield Item(
+                f"{split}-{n}", opening, (endings[int(row["label"])],), endings, cluster=row.get("source_id")
+            )
+
+    train, valid = (
+        github("rowanz/hellaswag", "master", f"data/hellaswag_{s}.jsonl") for s in ("train", "val")
+    )
+    return Content(read("val", data.files(valid)), read("train", data.optional(train)))
+
+
+declare(
+    Entry(
+        name="hellaswag",
+        task="commonsense completion",
+        domain="video captions, wikiHow",
+        who="crowd workers, with machine-written distractors",
+        licence="MIT",
+        citation="Zellers et al. 2019",
+        tested_on="real sample",
+        kind="choice",
+        metric="exact_match",
+        recipe=replace(SEPARATE, categories=CORE_WITHOUT_TEXT),
+        load=_hellaswag,
+        suites={"classic": Member()},
+    )
+)
+
+_OPENBOOKQA = web("https://ai2-public-datasets.s3.amazonaws.com/open-book-qa/OpenBookQA-V1-Sep2018.zip")
+
+
+def _openbookqa(data: Data) -> Content:
+    def read(split: str, paths: Iterable[Path]) -> Iterator[Item]:
+        for n, row in enumerate(rows(paths)):
+            options = {choice["label"]: choice["text"] for choice in row["question"]["choices"]}
+            answer = options[row["answerKey"]]
+            yield Item(f"{split}-{n}", row["question"]["stem"], (answer,), tuple(options.values()))
+
+    return Content(
+        read("test", data.files(_OPENBOOKQA, "Main/test.jsonl", also="test.jsonl")),
+        read("train", data.optional(_OPENBOOKQA, "Main/train.jsonl", also="train.jsonl")),
+    )
+
+
+declare(
+    Entry(
+        name="openbookqa",
+        task="multiple choice",
+        domain="school science",
+        who="crowd workers",
+        licence="Apache-2.0",
+        citation="Mihaylov et al. 2018",
+        tested_on="real sample",
+        kind="choice",
+        metric="exact_match",
+        recipe=replace(SEPARATE, method="calibrated", categories=CORE_WITHOUT_TEXT),
+        load=_openbookqa,
+        suites={
+            "classic": Member(),
+            "lite": Member(recipe=joint(exam_line("common sense"), categories=CORE_WITHOUT_TEXT)),
+        },
+    )
+)
+
+_MED_QA = google_drive("1ImYUSLk9JbgHXOemfvyiDiirluZHPeQw", "data_clean.zip")
+_MED_QA_RECIPE = joint(exam_line("medicine"), categories=CORE_WITHOUT_TEXT)
+
+
+def _med_qa(data: Data) -> Content:
+    def read(split: str, paths: Iterable[Path]) -> Iterator[Item]:
+        for n, row in enumerate(rows(paths)):
+            options = {letter: text.rstrip('" \n') for letter, text in sorted(row["options"].items())}
+            yield Item(
+                f"{split}-{n}", row["question"], (options[row["answer_idx"]],), tuple(options.values())
+            )
+
+    test, train = "phrases_no_exclude_test.jsonl", "phrases_no_exclude_train.jsonl"
+    return Content(
+        read("test", data.files(_MED_QA, f"US/4_options/{test}", also=test)),
+        read("train", data.optional(_MED_QA, f"US/4_options/{train}", also=train)),
+    )
+
+
+declare(
+    Entry(
+        name="med_qa",
+        task="multiple choice",
+        domain="US medical licensing exams",
+        who="exam writers",
+        licence="MIT",
+        citation="Jin et al. 2020",
+        tested_on="real sample",
+        kind="choice",
+        metric="quasi_exact_match",
+        recipe=_MED_QA_RECIPE,
+        load=_med_qa,
+        suites={
+            "lite": Member(),
+            "medicine": Member(
+                metric="exact_match",
+                recipe=replace(
+                    _MED_QA_RECIPE,
+                    shots=0,
+                    layout=replace(_MED_QA_RECIPE.layout, chat_instructions="", cue=LETTER_ONLY),
+                ),
             ),
         },
     )
