@@ -1,6 +1,4 @@
 import math
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -184,11 +182,3 @@ def test_the_order_of_items_changes_no_digit(clustered):
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
-
-
-def test_a_plain_proportion_does_not_import_scipy():
-    code = (
-        "import sys; from holoeval.stats.intervals import proportion; "
-        "proportion([1, 0, 1]); proportion([0.2, 0.5, 1]); sys.exit('scipy' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -37,28 +37,38 @@ def bradley_terry(first: Codes, second: Codes, wins: Floats, style: Floats, clus
 
     `style` is battles x features, and may have no columns. Errors allow for battles that share a cluster.
     """
-    from scipy import sparse
+    players, units = int(max(first.max(), second.max())) + 1, int(clusters.max()) + 1
 
-    players, battles = int(max(first.max(), second.max())) + 1, np.arange(len(wins))
+    def pull(weights: Floats, groups: Codes, count: int) -> Floats:
+        """The design's columns, weighted and summed within groups. The design itself is mostly zeros."""
+        cells, size = groups * players, count * players
+        sides = np.bincount(cells + first, weights, size) - np.bincount(cells + second, weights, size)
+        styles = [np.bincount(groups, weights * feature, count) for feature in style.T]
+        return np.column_stack([sides.reshape(count, players)[:, 1:], *styles])
 
-    def indicators(codes: Codes, width: int) -> sparse.csr_array:
-        return sparse.csr_array((np.ones(len(wins)), (battles, codes)), shape=(len(wins), width))
+    def log_odds(coefficients: Floats) -> Floats:
+        strengths = np.append(0, coefficients[: players - 1])
+        odds: Floats = strengths[first] - strengths[second] + style @ coefficients[players - 1 :]
+        return odds
 
-    sides = (indicators(first, players) - indicators(second, players))[:, 1:]
-    design = sparse.hstack([sides, sparse.csr_array(style)], format="csr")
-    coefficients, ridge = np.zeros(design.shape[1]), _RIDGE * np.eye(design.shape[1])
+    together, width = np.zeros_like(first), players - 1 + style.shape[1]
+    coefficients, ridge = np.zeros(width), _RIDGE * np.eye(width)
     for _ in range(_MOST_STEPS):
-        chances = sigmoid(design @ coefficients)
-        curvature = (design.T @ (design * (chances * (1 - chances))[:, None])).toarray() + ridge
-        step = np.linalg.solve(curvature, design.T @ (wins - chances) - _RIDGE * coefficients)
-        change = np.abs(design @ step).max(keepdims=True)
+        chances = sigmoid(log_odds(coefficients))
+        spread = chances * (1 - chances)
+        by_player = (pull(spread, first, players) - pull(spread, second, players))[1:]
+        curvature = (
+            np.vstack([by_player, *(pull(spread * feature, together, 1) for feature in style.T)]) + ridge
+        )
+        step = np.linalg.solve(curvature, pull(wins - chances, together, 1)[0] - _RIDGE * coefficients)
+        change = np.abs(log_odds(step)).max(keepdims=True)
         coefficients += step * safe_share(change)
         if change[0] < 1e-8:
             break
 
-    pulls = indicators(clusters, int(clusters.max()) + 1).T @ (design * (wins - chances)[:, None])
+    pulls = pull(wins - chances, clusters, units)
     inverse = np.linalg.inv(curvature)
-    errors = np.sqrt(np.diag(inverse @ ((pulls.T @ pulls).toarray() + ridge) @ inverse))
+    errors = np.sqrt(np.diag(inverse @ (pulls.T @ pulls + ridge) @ inverse))
     rivals = players - 1
     return Strengths(
         np.append(0, coefficients[:rivals]), np.append(0, errors[:rivals]), coefficients[rivals:]

@@ -7,7 +7,7 @@ import numpy as np
 
 from holoeval.stats.estimate import Estimate
 from holoeval.stats.intervals import effective_items, proportion
-from holoeval.stats.quantiles import LEVEL
+from holoeval.stats.quantiles import LEVEL, beta_quantile
 from holoeval.stats.samples import Codes, Floats, Sample
 
 
@@ -29,12 +29,10 @@ def widest_gap(groups: Sequence[tuple[Floats, Codes | None]]) -> Estimate:
 
 def _exact_limits(rates: Floats, sizes: Floats, tail: float) -> tuple[Floats, Floats]:
     """Clopper and Pearson's, because Wilson's are too narrow this far into a small group's tails."""
-    from scipy.special import betaincinv
-
-    hits, misses = rates * sizes, (1 - rates) * sizes
-    lows = np.where(hits > 0, betaincinv(hits, misses + 1, tail), 0.0)
-    highs = np.where(misses > 0, betaincinv(hits + 1, misses, 1 - tail), 1.0)
-    return lows, highs
+    counts = list(zip((rates * sizes).tolist(), ((1 - rates) * sizes).tolist(), strict=True))
+    lows = [beta_quantile(hits, misses + 1, tail) if hits > 0 else 0.0 for hits, misses in counts]
+    highs = [beta_quantile(hits + 1, misses, 1 - tail) if misses > 0 else 1.0 for hits, misses in counts]
+    return np.array(lows), np.array(highs)
 
 
 def _largest_limit(rates: Floats, as_first: Floats, as_second: Floats, side: int) -> float:

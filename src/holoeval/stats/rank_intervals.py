@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from holoeval.stats.item_draws import Tables, resampled
-from holoeval.stats.quantiles import LEVEL, normal_critical
+from holoeval.stats.item_draws import Tables, freedom_of, resampled
+from holoeval.stats.quantiles import LEVEL, normal_critical, student_as_normal
 from holoeval.stats.ranks import Flags, Rule, noise_of, weighted_mean
 from holoeval.stats.samples import Codes, Floats
 
@@ -26,11 +26,11 @@ class Separation:
 
     @property
     def best_places(self) -> Codes:
-        return 1 + np.asarray(np.count_nonzero(self.signs < 0, axis=1))
+        return np.asarray(1 + np.sum(self.signs < 0, axis=1))
 
     @property
     def worst_places(self) -> Codes:
-        return len(self.signs) - np.asarray(np.count_nonzero(self.signs > 0, axis=1))
+        return np.asarray(len(self.signs) - np.sum(self.signs > 0, axis=1))
 
     def groups(self, order: list[int]) -> list[list[int]]:
         """Runs of `order` within which no two models can be told apart."""
@@ -47,9 +47,8 @@ def separate_by_items(scores: Floats, rule: Rule, tables: Tables, errors: Floats
     """Would other items of the same scenarios give another order?"""
     if scores.shape[1] == 1:  # both rules give one order, and scores keep the size of each gap
         rule = replace(rule, name="mean-score")
-    merits = rule.merits(scores)
-    shifts = rule.merits(resampled(scores, tables, errors, DRAWS)) - merits
-    return Separation(_signs(merits, shifts))
+    merits, grids = rule.merits(scores), resampled(scores, tables, errors, DRAWS)
+    return Separation(_signs(merits, rule.merits(grids) - merits, freedom_of(grids, tables, rule.weights)))
 
 
 def separate_by_scenarios(scores: Floats, rule: Rule, scenarios: Codes, *, one_scale: bool) -> Separation:
@@ -80,20 +79,29 @@ def _either(flags: Flags) -> Flags:
     return flags[:, None] | flags
 
 
-def _signs(merits: Floats, shifts: Floats, freedom: Floats | None = None) -> Codes:
-    """`shifts` is draws x models. With `freedom`, each model's limits are Student's."""
-    noise = noise_of(merits)
-    by_model = np.ascontiguousarray(shifts.T)
-    spreads, critical = np.empty((len(merits), len(merits))), np.empty((len(merits), 1))
+def _signs(merits: Floats, shifts: Floats, freedom: Floats) -> Codes:
+    """`shifts` is draws x models. Limits are Student's, at the lesser `freedom` of each pair."""
+    noise, by_model = noise_of(merits), np.ascontiguousarray(shifts.T)
+    signs = np.zeros((len(merits), len(merits)), dtype=np.intp)
     for model, own in enumerate(by_model):
-        moves = np.abs(by_model - own)
+        moves, gaps = np.abs(by_model - own), merits[model] - merits
         # Not centred, so that a rule's bias under resampling widens the limits too.
-        spreads[model] = np.sqrt(np.einsum("ij,ij->i", moves, moves) / len(own))
-        moves /= np.where(spreads[model] > noise, spreads[model], np.inf)[:, None]
-        critical[model] = max(np.quantile(moves.max(axis=0), LEVEL), normal_critical())
-    if freedom is not None:
-        from scipy.special import ndtr, stdtrit
+        spreads = np.sqrt(np.einsum("ij,ij->i", moves, moves) / len(own))
+        moves /= np.where(spreads > noise, spreads, np.inf)[:, None]
+        sizes = np.where(np.abs(gaps) > noise, np.abs(gaps) / np.maximum(spreads, noise or 1.0), 0.0)
+        sizes = np.array(
+            list(map(student_as_normal, sizes.tolist(), np.minimum(freedom[model], freedom).tolist()))
+        )
+        signs[model] = np.sign(gaps) * _beyond_chance(sizes, moves)
+    return signs
 
-        critical = -stdtrit(np.minimum.outer(freedom, freedom), ndtr(-critical))
-    gaps = merits[:, None] - merits
-    return np.where(np.abs(gaps) > critical * spreads + noise, np.sign(gaps), 0).astype(np.intp)
+
+def _beyond_chance(sizes: Floats, moves: Floats) -> Flags:
+    """A rival that has been told apart no longer raises the bar for the rest (Romano and Wolf's step-down)."""
+    apart = np.zeros(len(sizes), dtype=bool)
+    while True:
+        largest = moves[~apart].max(axis=0, initial=0.0)
+        found = ~apart & (sizes > max(float(np.quantile(largest, LEVEL)), normal_critical()))
+        if not found.any():
+            return apart
+        apart |= found
