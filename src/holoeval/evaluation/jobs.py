@@ -69,7 +69,7 @@ def _prompter(exam: Exam, entrant: Entrant) -> Prompter:
     plain = (scored and not local) or (method in BY_LIKELIHOOD and recipe is not None and not options.chat)
     style: Style = "function" if entrant.is_function else "chat" if model.chat and not plain else "completion"
     if recipe is not None and (recipe.method in BY_LIKELIHOOD) != (method in BY_LIKELIHOOD):
-        recipe = None
+        recipe = recipe.listed
     layout = (
         recipe.layout
         if recipe
@@ -97,7 +97,7 @@ def _decoding(exam: Exam, entrant: Entrant, recipe: Recipe | None, layout: Layou
     else:
         decoding = Decoding(
             max_tokens=recipe.max_tokens,
-            stop=recipe.stop,
+            stop=recipe.stop if recipe.chat_stop is None or style == "completion" else recipe.chat_stop,
             temperature=recipe.temperature,
             samples=recipe.samples,
         )

@@ -108,7 +108,7 @@ class Scorer:
         if reply.finish == "refusal":
             return replace(score, value=0.0 if gradable else None, fault="refused")
         if self._metric is None or not gradable:
-            return replace(score, fault=_ungraded_fault(text, cut_off))
+            return replace(score, fault=_ungraded_fault(text, cut_off and not self._task.endless))
         result = grade(text, item, self._task, self._metric, cut_off=cut_off)
         if result.value < 0.5 and looks_like_refusal(text):
             return replace(score, value=0.0, fault="refused")

@@ -70,3 +70,5 @@ class Task(Struct, frozen=True, omit_defaults=True):
     """The classes of a classification."""
     scales: dict[str, Scale] = {}
     """By metric, for those that need one."""
+    endless: bool = False
+    """Replies are meant to run to the token limit, so reaching it is no fault."""

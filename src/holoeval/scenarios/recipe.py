@@ -10,11 +10,15 @@ class Recipe(Struct, frozen=True, kw_only=True):
     layout: Layout
     method: Method = "generate"
     """If some model of a run cannot score options, `joint` takes its place, with our default wording."""
+    listed: "Recipe | None" = None
+    """The wording for that case instead, where the items alone do not say what is asked."""
     shots: int = 5
     trials: int = 1
     limit: int | None = 1000
     max_tokens: int = 5
     stop: tuple[str, ...] = ("\n",)
+    chat_stop: tuple[str, ...] | None = None
+    """Takes the place of `stop` for a model that responds, and so lays out its answer in its own way."""
     temperature: float = 0.0
     samples: int = 1
     """Replies to each prompt."""
