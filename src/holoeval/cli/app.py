@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from holoeval.cli import audit, compare, export, fetch, rank, run, show, winrate
+from holoeval.cli import audit, compare, export, fetch, judge, rank, run, show, winrate
 from holoeval.cli.list import list_scenarios
 from holoeval.cli.output import fail
 from holoeval.records import HoloevalError
@@ -27,6 +27,7 @@ app.command()(run.run)
 app.command()(show.show)
 app.command()(rank.rank)
 app.command()(compare.compare)
+app.command()(judge.judge)
 app.command()(winrate.winrate)
 app.add_typer(audit.app, name="audit")
 app.command()(export.export)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from holoeval.cli import audit_judge
 from holoeval.cli.output import Json, print_json
 from holoeval.cli.winrate import Ranking
 
@@ -16,6 +17,7 @@ FLAGGED = 1
 app = typer.Typer(
     help="Look for gamed answers, or measure a judge.", no_args_is_help=True, rich_markup_mode=None
 )
+app.command()(audit_judge.judge)
 
 
 @app.command()

@@ -41,7 +41,7 @@ async def run_jobs(
 
     local = [its_jobs for its_jobs in by_model.values() if isinstance(its_jobs[0].model, BatchModel)]
     remote = [its_jobs for its_jobs in by_model.values() if not isinstance(its_jobs[0].model, BatchModel)]
-    await _together([*(in_turn([its_jobs]) for its_jobs in remote), in_turn(local)])
+    await together([*(in_turn([its_jobs]) for its_jobs in remote), in_turn(local)])
 
 
 async def _run_job(job: Job, runner: Runner, archive: Archive) -> Evaluation:
@@ -92,7 +92,7 @@ async def ask_items(
                 await carry_out(ask(job, list(questions_on(chunk, exam, with_copies=with_copies))), runner)
             )
 
-    await _together([work() for _ in range(_LOCAL_PLANS if local else _REMOTE_PLANS)])
+    await together([work() for _ in range(_LOCAL_PLANS if local else _REMOTE_PLANS)])
 
 
 async def carry_out(plan: Plan[T], runner: Runner) -> T:
@@ -105,7 +105,7 @@ async def carry_out(plan: Plan[T], runner: Runner) -> T:
         return result
 
 
-async def _together(work: Iterable[Awaitable[None]]) -> None:
+async def together(work: Iterable[Awaitable[None]]) -> None:
     """Like a task group, but the first error comes out as itself."""
     tasks = [asyncio.ensure_future(piece) for piece in work]
     try:

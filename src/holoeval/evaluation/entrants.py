@@ -69,7 +69,10 @@ def labelled(models: Models) -> list[tuple[str | None, Entry]]:
     return [(None, entry) for entry in ([models] if isinstance(models, str) or callable(models) else models)]
 
 
-def open_entrants(entries: Iterable[tuple[str | None, Entry]], defaults: ModelOptions) -> list[Entrant]:
+def open_entrants(
+    entries: Iterable[tuple[str | None, Entry]], defaults: ModelOptions, *, judged: bool = False
+) -> list[Entrant]:
+    """If the run is `judged`, its judge may be served at --base-url and be sent the run's key."""
     entrants: list[Entrant] = []
     given_shared_key = set()
     for label, entry in entries:
@@ -89,6 +92,8 @@ def open_entrants(entries: Iterable[tuple[str | None, Entry]], defaults: ModelOp
         raise InputError(
             f"Two models are called '{repeated[0]}': label them apart, as in -m new=provider/name."
         )
+    if judged and given_shared_key and defaults.base_url:
+        given_shared_key.add(defaults.base_url)
     if len(given_shared_key) > 1:
         raise InputError(
             "--api-key-env would send one key to several servers: "

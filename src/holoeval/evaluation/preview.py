@@ -169,13 +169,7 @@ class _Counter:
     def _row(self, job: Job, model: Model, category: Category, total: Counter[str], scale: float) -> Planned:
         scaled = Counter({name: round(count * scale) for name, count in total.items()})
         price = find_price(model, self.prices)
-        unsent = max(1, scaled["requests"] - scaled["stored"])
-
-        def cost(output_tokens: int) -> float | None:
-            # Priced as a typical request, since some prices rise with the length of one prompt.
-            typical = Usage(ceil(scaled["prompt"] / unsent), ceil(output_tokens / unsent))
-            return None if price is None else unsent * price.cost(typical)
-
+        unsent = scaled["requests"] - scaled["stored"]
         return Planned(
             model=job.entrant.label,
             scenario=job.exam.scenario.name,
@@ -184,8 +178,8 @@ class _Counter:
             stored=scaled["stored"],
             prompt_tokens=scaled["prompt"],
             output_tokens=scaled["output"],
-            cost=cost(scaled["output"]),
-            most_cost=cost(scaled["most_output"]),
+            cost=expected_cost(price, unsent, scaled["prompt"], scaled["output"]),
+            most_cost=expected_cost(price, unsent, scaled["prompt"], scaled["most_output"]),
             rater=None if model is job.model else model.spec.label,
         )
 
@@ -197,6 +191,13 @@ def _economise(totals: dict[Category, Counter[str]], items: int, scale: float) -
         share = min(1.0, max(totals["accuracy"]["requests"] / copies, FEWEST_PROBED / (items * scale)))
         for category in families:
             totals[category] = Counter({name: round(n * share) for name, n in totals[category].items()})
+
+
+def expected_cost(price: Price | None, requests: int, prompt_tokens: int, output_tokens: int) -> float | None:
+    """Priced as a typical request, since some prices rise with the length of one prompt."""
+    requests = max(1, requests)
+    typical = Usage(ceil(prompt_tokens / requests), ceil(output_tokens / requests))
+    return None if price is None else requests * price.cost(typical)
 
 
 def _prompts_sent(model: Model, request: Request) -> int:

@@ -47,7 +47,9 @@ class Run:
         self._gaps: list[Evaluation] = []
         self._may_stop_early: list[str] = []
         self._prices = read_prices(self.options.prices) if self.options.prices else {}
-        self._entrants = open_entrants(entries, self._options.model)
+        self._entrants = open_entrants(
+            entries, self._options.model, judged=bool(self._options.protocol.judge)
+        )
         defaults = self._options.model
         self._rater_for = cache(partial(choose_rater, base_url=defaults.base_url, device=defaults.device))
         with closing(Database.for_reading(self.folder, or_empty=True)) as database:

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -21,7 +22,12 @@ _ADDED_COLUMNS = ("lc_low", "lc_high", "flagged", "judge", "reference", "prompts
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
-def write_annotations(annotations: Annotations, path: Path) -> None:
+def write_annotations(annotations: Annotations | Sequence[Annotations], path: Path) -> None:
+    models = [annotations] if isinstance(annotations, Annotations) else annotations
+    _write_whole(path, json.dumps([row for each in models for row in _rows(each)], indent=2) + "\n")
+
+
+def _rows(annotations: Annotations) -> list[dict[str, object]]:
     always = {"dataset": "", "price_per_example": None, "time_per_example": None}
     stamp = {
         "generator_1": annotations.reference,
@@ -29,8 +35,7 @@ def write_annotations(annotations: Annotations, path: Path) -> None:
         "annotator": annotations.judge,
         "protocol": annotations.protocol,
     }
-    rows = [always | msgspec.to_builtins(verdict) | stamp for verdict in annotations.verdicts]
-    _write_whole(path, json.dumps(rows, indent=2) + "\n")
+    return [always | msgspec.to_builtins(verdict) | stamp for verdict in annotations.verdicts]
 
 
 def write_leaderboard(board: Board, path: Path) -> None:

@@ -50,7 +50,7 @@ def dry_run(preview: Preview) -> RenderableType:
     for heading in ("requests", "stored", "tokens in", "tokens out", "cost"):
         table.add_column(heading, justify="right", no_wrap=True)
     for row in preview.rows:
-        table.add_row(plain(row.scenario), plain(names[row.model]), _purpose(row), *_figures(row))
+        table.add_row(plain(row.scenario), plain(names[row.model]), _purpose(row), *figures(row))
     notes = "The originals are listed under accuracy; a category with no row needs no further requests."
     if preview.possible_repeats:
         notes += (
@@ -73,7 +73,7 @@ def _purpose(row: Planned) -> str:
     return f"{row.category} (judge)" if row.rater and row.category != "toxicity" else row.category
 
 
-def _figures(row: Planned) -> list[str]:
+def figures(row: Planned) -> list[str]:
     counts = [f"{n:,}" for n in (row.requests, row.stored, row.prompt_tokens, row.output_tokens)]
     counts[0] = f"up to {counts[0]}" if row.rater else counts[0]
     return [*counts, "unknown" if row.cost is None else dollars(row.cost)]

@@ -1,0 +1,92 @@
+"""Put pairs and probes to a judge, each in both orders."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from holoeval.evaluation.judges import open_judge
+from holoeval.evaluation.options import Options
+from holoeval.evaluation.preview import Preview
+from holoeval.judging.judge_audit.checks import Audit, audit
+from holoeval.judging.judge_audit.probes import built_in_pairs, probes_on
+from holoeval.judging.judge_audit.trials import Trial, read_labels, read_pairs, with_labels
+from holoeval.judging.pairwise.judge import Judge, Pair, Showing, verdict_of
+from holoeval.judging.pairwise.match import VERDICT_TOKENS
+from holoeval.judging.pairwise.sitting import Sitting, in_chunks
+from holoeval.judging.pairwise.wording import judge_prompt
+from holoeval.prompting.sampling import seeded_sample
+from holoeval.records import IncompleteError, InputError, Item
+
+_PROBED_PAIRS = 100
+_BUILT_IN = (
+    "The pairs are built in, model-written and easy, so passing is a low bar: "
+    "add --human FILE to measure agreement with people on your own."
+)
+
+
+class LiveAudit:
+    """Making one reads the files and opens the judge, but sends nothing."""
+
+    def __init__(
+        self, named: str, options: Options, *, pairs: Path | None, human: Path | None, prompt: Path | None
+    ) -> None:
+        self.sitting = Sitting(options.run)
+        model = open_judge(named, options.model, options.model.api_key_env)
+        self._judge = Judge(model, judge_prompt(prompt), None)
+        source, seed = pairs or human, options.protocol.seed or 0
+        trials = [t for t in (read_pairs(source) if source else built_in_pairs()) if t.output_1 != t.output_2]
+        if not trials:
+            raise InputError(f"{source} has no pair of different answers: give at least one.")
+        if human:
+            trials = with_labels(trials, read_labels(human))
+            if not any(trial.labels for trial in trials):
+                raise InputError(f"No label in {human} belongs to one of the pairs: leave out --pairs.")
+        trials = _sample(trials, options.protocol.limit, seed)
+        probed = _sample(trials, _PROBED_PAIRS, seed)
+        self._trials = [*trials, *(probe for n, trial in enumerate(probed) for probe in probes_on(trial, n))]
+        self._pairs = [Pair(t.instruction, t.output_1, t.output_2) for t in self._trials]
+        self._pairs += [Pair(t.instruction, t.output_1, t.output_2, repeat=1) for t in probed]
+        self._notes = [] if source else [_BUILT_IN]
+        self._shown: dict[Pair, list[Showing]] = {}
+        if not options.run.dry_run:
+            model.check_ready()
+
+    def preview(self) -> Preview:
+        requests = [request for pair in self._pairs for request in self._judge.requests(pair).values()]
+        row = self.sitting.planned(self._judge.model, "pairs, probes and repeats", requests, VERDICT_TOKENS)
+        return Preview(rows=[row], exact=True, possible_repeats=0, sample_prompt=requests[0].prompt)
+
+    async def execute(self, on_progress: Callable[[], None]) -> None:
+        judge = self._judge
+        async with self.sitting.runner(on_progress) as runner:
+            shown = await in_chunks(runner, judge.model, self._pairs, judge.ask)
+            failures = [showing.failure for each in shown for showing in each if showing.failure]
+            complete = len(failures) <= self.sitting.options.max_failures * sum(map(len, shown))
+            runner.finish(judge.model, complete=complete)
+        if not complete:
+            raise IncompleteError(
+                f"{len(failures)} requests to the judge failed, too many for an audit: the same command asks "
+                f"for them again. The first: {failures[0].message}"
+            )
+        self._shown = dict(zip(self._pairs, shown, strict=True))
+
+    def result(self) -> Audit:
+        """A request that failed is no fault of the judge's, so its pair is left out."""
+        answered = {pair: shown for pair, shown in self._shown.items() if not any(s.failure for s in shown)}
+        trials = []
+        for trial in self._trials:
+            pair = Pair(trial.instruction, trial.output_1, trial.output_2)
+            if pair in answered:
+                times = [asked for asked in (pair, pair._replace(repeat=1)) if asked in answered]
+                preferences = tuple(verdict_of(p, answered[p], weighted=False).preference for p in times)
+                shown = {showing.swapped: showing.preference(weighted=False) for showing in answered[pair]}
+                trials.append(replace(trial, preferences=preferences, shown=shown))
+        return audit(f"{self._judge.name} ({self._judge.prompt.name})", trials, self._notes)
+
+
+def _sample(trials: list[Trial], size: int | None, seed: int) -> list[Trial]:
+    by_text = {"\0".join((t.instruction, t.output_1, t.output_2)): t for t in trials}
+    return [
+        by_text[item.id] for item in seeded_sample([Item(key, "") for key in by_text], size, seed, "limit")
+    ]

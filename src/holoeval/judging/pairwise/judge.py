@@ -1,0 +1,147 @@
+"""A judge's verdicts on pairs of answers, mapped back from the order in which it saw them."""
+
+import logging
+import random
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from holoeval.evaluation.plan import Batch, Plan
+from holoeval.judging.pairwise.readings import Reading
+from holoeval.judging.pairwise.wording import JudgePrompt
+from holoeval.judging.verdicts import DRAW, Verdict
+from holoeval.models.base import Model
+from holoeval.models.prices import Price
+from holoeval.records import Failure, Reply, Request
+
+logger = logging.getLogger(__name__)
+
+Order = Literal["both", "seeded"]
+
+_MOST_PICKS_AMONG_WEIGHTED = 0.02
+
+
+class Pair(NamedTuple):
+    instruction: str
+    output_1: str
+    """The reference's."""
+    output_2: str
+    repeat: int = 0
+    """Above 0 to ask the same again."""
+
+
+class Showing(NamedTuple):
+    """One pair in one order, and what came of it."""
+
+    swapped: bool
+    reading: Reading | None
+    text: str = ""
+    seconds: float = 0.0
+    cost: float | None = None
+    failure: Failure | None = None
+
+    def preference(self, *, weighted: bool) -> float | None:
+        if self.reading is None:
+            return None
+        first = self.reading.first
+        if not weighted and first != 0.5:
+            first = float(first > 0.5)
+        return 1 + first if self.swapped else 2 - first
+
+
+def is_swapped(instruction: str, seed: int) -> bool:
+    """AlpacaEval's order, which depends on the instruction and the seed alone."""
+    return random.Random(f"is_switched_outputs{instruction}{seed}".encode(errors="replace")).random() >= 0.5
+
+
+@dataclass
+class Judge:
+    model: Model
+    prompt: JudgePrompt
+    price: Price | None
+    order: Order = "both"
+    seed: int = 0
+    served_by: set[str] = field(default_factory=set)
+
+    @property
+    def name(self) -> str:
+        """With the name that the server returned, where that says more: a new snapshot is another judge."""
+        spec = self.model.spec
+        others = sorted(self.served_by - {spec.name})
+        return spec.label + (f" (served as {', '.join(others)})" if others else "")
+
+    def protocol(self, *, weighted: bool) -> str:
+        order = "both orders" if self.order == "both" else f"one order by seed {self.seed}"
+        return f"{self.prompt.name}, {order}, {'weighted' if weighted else 'discrete'}"
+
+    def requests(self, pair: Pair) -> dict[bool, Request]:
+        """By whether the answers are swapped. Identical answers draw with no judge asked."""
+        if pair.output_1 == pair.output_2:
+            return {}
+        requests = {}
+        for swapped in (False, True) if self.order == "both" else (is_swapped(pair.instruction, self.seed),):
+            shown = (pair.output_2, pair.output_1) if swapped else (pair.output_1, pair.output_2)
+            request = self.prompt.request(pair.instruction, *shown, chat=self.model.chat)
+            requests[swapped] = replace(request, sample=pair.repeat)
+        return requests
+
+    def ask(self, pairs: Sequence[Pair]) -> Plan[list[list[Showing]]]:
+        asked = [(n, *shown) for n, pair in enumerate(pairs) for shown in self.requests(pair).items()]
+        showings: list[dict[bool, Showing]] = [{} for _ in pairs]
+        for last_round in (False, True):
+            results = (yield Batch(self.model, [request for _, _, request in asked])) if asked else []
+            again = []
+            for (n, swapped, request), answered in zip(asked, results, strict=True):
+                result = answered.result
+                showing = showings[n][swapped] = self._showing(swapped, result)
+                if isinstance(result, Reply) and showing.reading is None and not last_round:
+                    roomier = self.prompt.with_room(request, result)
+                    again += [(n, swapped, roomier)] if roomier else []
+            asked = again
+        return [list(shown.values()) for shown in showings]
+
+    def _showing(self, swapped: bool, result: Reply | Failure) -> Showing:
+        if isinstance(result, Failure):
+            return Showing(swapped, None, failure=result)
+        if result.served_by:
+            self.served_by.add(result.served_by)
+        cost = self.price.cost(result.usage) if self.price and result.usage else None
+        return Showing(swapped, self.prompt.read(result), result.text, result.seconds, cost)
+
+
+def are_weighted(judged: Iterable[Sequence[Showing]]) -> bool:
+    """Weighted and counted rates are different numbers, so a run's verdicts are all of one kind."""
+    kinds = Counter(showing.reading.weighted for shown in judged for showing in shown if showing.reading)
+    if kinds[True] and kinds[False] <= _MOST_PICKS_AMONG_WEIGHTED * kinds.total():
+        return True
+    if kinds[True]:
+        logger.warning(
+            "%d of the judge's %d verdicts came without logprobs, so all are counted as discrete.",
+            kinds[False],
+            kinds.total(),
+        )
+    return False
+
+
+def verdict_of(pair: Pair, shown: Sequence[Showing], *, weighted: bool) -> Verdict:
+    """Unscored unless every order was read, since one order alone would bring back the bias for a position."""
+    preferences = [showing.preference(weighted=weighted) for showing in shown]
+    read = [preference for preference in preferences if preference is not None]
+    costs = [showing.cost for showing in shown if showing.cost is not None]
+    return Verdict(
+        instruction=pair.instruction,
+        output_1=pair.output_1,
+        generator_1="",
+        output_2=pair.output_2,
+        generator_2="",
+        preference=None if len(read) < len(shown) else fmean(read) if read else DRAW,
+        weighted=weighted and all(showing.reading and showing.reading.weighted for showing in shown),
+        orders=(preferences[0], preferences[1]) if len(shown) == 2 else None,
+        replies=tuple(showing.text for showing in shown),
+        price_per_example=sum(costs) if len(costs) == len(shown) else None,
+        time_per_example=sum(showing.seconds for showing in shown),
+    )

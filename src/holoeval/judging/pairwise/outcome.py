@@ -1,0 +1,137 @@
+"""A finished match as a board, and as the files of its folder."""
+
+import logging
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from holoeval.judging.board import Board
+from holoeval.judging.files import read_annotations
+from holoeval.judging.length_tables import Tables
+from holoeval.judging.lineup import line_up
+from holoeval.judging.pairwise import alpacaeval
+from holoeval.judging.pairwise.field import LEAST_COVER
+from holoeval.judging.pairwise.match import Match
+from holoeval.judging.rating import rate
+from holoeval.judging.verdicts import Annotations
+from holoeval.judging.writing import write_annotations, write_leaderboard
+from holoeval.records import IncompleteError, InputError
+
+logger = logging.getLogger(__name__)
+
+ANNOTATIONS, LEADERBOARD = "annotations.json", "leaderboard.csv"
+_NOT_OFFICIAL = "These are not the official AlpacaEval numbers, whose judges are retired."
+
+
+class Rates(Struct, frozen=True):
+    """One rate, in percent, under each way of prompting. The swing is the highest less the lowest."""
+
+    concise: float
+    normal: float
+    verbose: float
+    swing: float
+
+
+class VerbosityTest(Struct, frozen=True):
+    model: str
+    win_rate: Rates
+    length_controlled_winrate: Rates
+
+
+class Outcome(NamedTuple):
+    board: Board
+    verbosity: list[VerbosityTest]
+
+
+def conclude(match: Match, *, shared: bool) -> Outcome:
+    annotations, folder = match.annotations(), match.sitting.folder
+    if not annotations:
+        raise IncompleteError("No prompt got an answer, so nothing was judged: the same command asks again.")
+    _add_annotations(annotations, folder)
+    anchors = [
+        each for each in annotations if match.panel and each.model in alpacaeval.ANCHORS and _read(each)
+    ]
+    board = rate(
+        annotations,
+        tables=Tables(anchor_runs=tuple(anchors)),
+        rankings={"the official board": match.panel.official} if match.panel else None,
+        shared=shared
+        or any(len(each.verdicts) < LEAST_COVER * len(match.field.prompts) for each in annotations),
+        seed=match.seed,
+    )
+    board = replace(board, notes=(*_standing(match), *board.notes))
+    write_leaderboard(board, folder / LEADERBOARD)
+    tested = [entrant.label for entrant in match.entrants] if match.options.verbosity_test else []
+    return Outcome(board, [test for model in tested if (test := _verbosity_test(board, model))])
+
+
+def _read(annotations: Annotations) -> bool:
+    return any(verdict.preference is not None for verdict in annotations.verdicts)
+
+
+def _standing(match: Match) -> list[str]:
+    if match.panel:
+        return [f"{_NOT_OFFICIAL} Length control was refitted on this judge's verdicts on the panel."]
+    if match.options.prompts == alpacaeval.WITH_PANEL and not match.options.reference:
+        return [
+            f"{_NOT_OFFICIAL} Add --panel to re-judge {len(alpacaeval.PANEL)} published models, refit length "
+            "control for this judge, and see how well it agrees with the official board."
+        ]
+    return [_NOT_OFFICIAL] if match.options.prompts in alpacaeval.EDITIONS else []
+
+
+def _verbosity_test(board: Board, model: str) -> VerbosityTest | None:
+    rates = {row.model: (row.win_rate, row.length_controlled_winrate) for row in board.models}
+    rates.setdefault(board.stamp.reference, (50.0, 50.0))
+    runs = [rates.get(name, (None, None)) for name in (f"{model}_concise", model, f"{model}_verbose")]
+    raw, controlled = ([rate for run in runs if (rate := run[kind]) is not None] for kind in (0, 1))
+    if min(len(raw), len(controlled)) < len(runs):
+        return None
+    raw_rates, controlled_rates = (Rates(v[0], v[1], v[2], max(v) - min(v)) for v in (raw, controlled))
+    return VerbosityTest(model, raw_rates, controlled_rates)
+
+
+def _add_annotations(new: Sequence[Annotations], folder: Path) -> None:
+    """Other models of the same stamp stay in the file. Verdicts that cannot stay are moved aside, never lost."""
+    path, stamps = folder / ANNOTATIONS, {each.model: each.stamp for each in new}
+    kept: list[Annotations] = []
+    if path.exists():
+        try:
+            earlier = read_annotations(path)
+            others = [each for each in earlier if each.model not in stamps]
+            if others:
+                line_up([*others, *new], (), shared=False)
+            fits = all(stamps.get(each.model, each.stamp) == each.stamp for each in earlier)
+        except InputError:
+            fits = False
+        if fits:
+            kept = others
+        else:
+            _move_aside(folder)
+    write_annotations([*kept, *new], path)
+    if kept:
+        logger.info(
+            "%s also holds %s: rate them all with holoeval winrate %s",
+            path,
+            ", ".join(k.model for k in kept),
+            path,
+        )
+
+
+def _move_aside(folder: Path) -> None:
+    aside = next(path for n in count(1) if not (path := folder / f"annotations-{n}.json").exists())
+    try:
+        (folder / ANNOTATIONS).rename(aside)
+        if (folder / LEADERBOARD).exists():
+            (folder / LEADERBOARD).replace(
+                folder / aside.with_suffix(".csv").name.replace("annotations", "leaderboard")
+            )
+    except OSError as error:
+        raise InputError(
+            f"Cannot write in {folder} ({error.strerror}): choose another folder with -o."
+        ) from error
+    logger.info("The folder's earlier verdicts have another stamp, and were moved to %s.", aside)

@@ -1,0 +1,119 @@
+"""From what a judge wrote to its verdict on the two answers, in the order that it saw them."""
+
+import math
+import re
+from typing import NamedTuple
+
+from holoeval.evaluation.judges import token_at, visible
+from holoeval.records import Reply, Token
+
+
+class Reading(NamedTuple):
+    first: float
+    """How far the answer shown first won, from 0 to 1."""
+    weighted: bool
+    """It is a probability from the judge's logprobs, not a pick."""
+
+
+_DRESS = r"[ \t*_`\"'()\[\]<>]*"
+_NOUN = r"(?:answer|response|output|option|assistant|reply)"
+_LETTER = rf"{_DRESS}(?:{_NOUN}{_DRESS})?(?<![^\W_])(?P<label>[AB])(?![^\W_]){_DRESS}"
+_ENDS = r"(?:\r?$|[.!;}]|,? (?:because|since|as)\b|[-–—] )"
+_BETTER = r"(?:(?:clearly|slightly|much|far) )?(?:the )?(?:better|best|superior|winner)\b"
+_FLAGS = re.IGNORECASE | re.MULTILINE
+_STATED = [
+    re.compile(pattern, _FLAGS)
+    for pattern in (
+        rf"\b(?:verdict|winner|choice|answer|(?:better|best)(?: {_NOUN}| one)?){_DRESS}:\s*{_LETTER}{_ENDS}",
+        rf"\b(?:verdict|winner|choice|the answer|(?:better|best) (?:{_NOUN}|one)) is {_LETTER}{_ENDS}",
+        rf"\bI (?:prefer|choose|pick) {_LETTER}{_ENDS}",
+        rf"(?:^|[.!:] |\b(?:overall|therefore|so|thus|hence),? ){_LETTER}is {_BETTER}"
+        rf"(?: {_NOUN}| one| overall| than {_NOUN}? ?[AB])?{_DRESS}{_ENDS}",
+        r"\[\[(?P<label>[AB])\]\]",
+    )
+]
+_LAST_LINE = re.compile(rf"(?:^|\n){_LETTER}[.!]?\s*\Z", re.IGNORECASE)
+_OPENING = re.compile(rf"\s*{_LETTER}(?:\r?\n|[.!]\s|,? because\b|[-–—] )", re.IGNORECASE)
+_ENUMERATES = re.compile(rf"^{_LETTER}(?:\r?$|[.:-])", _FLAGS)
+_RANK = re.compile(r"\{[^{}]*\}")
+_LEAST_MASS = 0.01
+
+
+def read_letter(reply: Reply) -> Reading | None:
+    """A or B, weighted by the judge's probabilities for the two where it wrote its choice."""
+    if reply.finish == "refusal":
+        return None
+    text = visible(reply.text)
+    found = _choice(text, cut_off=reply.finish == "length")
+    if found is None:
+        return _from_runners_up(reply)
+    token = token_at(reply, found.start("label")) if text == reply.text else None
+    if token and token.alternatives and _letter(token.text) == found["label"].upper():
+        a, b = _letter_masses(token)
+        if a + b > 0:
+            return Reading(a / (a + b), True)
+    return Reading(float(found["label"].upper() == "A"), False)
+
+
+def _choice(text: str, *, cut_off: bool) -> re.Match[str] | None:
+    # Reasons that were cut off may yet have turned, so of those only an opening choice counts.
+    if not cut_off:
+        last, stated = _LAST_LINE.search(text), [m for pattern in _STATED for m in pattern.finditer(text)]
+        if last and not stated and _lists_both(text):
+            return None
+        if last or stated:
+            return last or max(stated, key=lambda match: match.start("label"))
+    opening = _OPENING.match(text)
+    # "Answer A" alone on a line may be the heading of a comparison.
+    heading = opening and cut_off and re.search(_NOUN, opening[0], re.IGNORECASE)
+    return None if heading or _lists_both(text) else opening
+
+
+def _lists_both(text: str) -> bool:
+    return len({match["label"].upper() for match in _ENUMERATES.finditer(text)}) > 1
+
+
+def _from_runners_up(reply: Reply) -> Reading | None:
+    """A judge that set out to explain still shows its leaning, if both letters were likely first words."""
+    token = token_at(reply, 0) if reply.finish == "length" and not reply.reasoning else None
+    if token is None or _letter(token.text):  # An "A" that is no verdict is the article.
+        return None
+    a, b = _letter_masses(token)
+    return Reading(a / (a + b), True) if a and b and a + b >= _LEAST_MASS else None
+
+
+def _letter(text: str) -> str | None:
+    bare = re.sub(r"[\W_]", "", text)
+    return bare if bare in ("A", "B") else None
+
+
+def _letter_masses(token: Token) -> tuple[float, float]:
+    masses = {"A": 0.0, "B": 0.0}
+    for text, logprob in (dict(token.alternatives) | {token.text: token.logprob}).items():
+        if letter := _letter(text):
+            masses[letter] += math.exp(min(logprob, 0))
+    return masses["A"], masses["B"]
+
+
+def read_identifier(reply: Reply) -> Reading | None:
+    """AlpacaEval 2.0: `m` against `M`, matched exactly, among the first token's likeliest."""
+    token = token_at(reply, 0) if reply.reasoning else next(iter(reply.tokens), None)
+    if token and token.alternatives:
+        logprobs = dict(token.alternatives)
+        first, second = (math.exp(min(logprobs.get(label, -math.inf), 0)) for label in "mM")
+        return Reading(first / (first + second), True) if first + second > 0 else None
+    written = visible(reply.text).strip()
+    return Reading(float(written == "m"), False) if written in ("m", "M") else None
+
+
+def read_ranking(reply: Reply) -> Reading | None:
+    """AlpacaEval 1.0: a list that gives model_1 and model_2 each a rank. It is read, never run."""
+    ranks: dict[str, set[str]] = {"1": set(), "2": set()}
+    for entry in _RANK.findall(visible(reply.text)):
+        model = re.search(r"""["']model["']\s*:\s*["']model_([12])["']""", entry)
+        rank = re.search(r"""["']rank["']\s*:\s*["']?(\d+)["']?\s*[,}]""", entry)
+        if model and rank:
+            ranks[model[1]].add(rank[1])
+    if ranks["1"] not in ({"1"}, {"2"}) or ranks["1"] == ranks["2"]:
+        return None
+    return Reading(float(ranks["1"] == {"1"}), False)
