@@ -29,7 +29,8 @@ def overview(listing: Listing) -> RenderableType:
         ("Suite", "What it is", "Runs", "Ranked by"),
         ((s.name, s.summary, str(len(s.runs)), s.rule.replace("-", " ")) for s in listing.suites),
     )
-    return Group(scenarios, "", *([suites, ""] if listing.suites else []), plain(_LEGEND, "dim"))
+    tables = Group(scenarios, "", suites) if listing.suites else scenarios
+    return Group(tables, "", plain(_LEGEND, "dim"))
 
 
 def details(listing: Listing) -> RenderableType:

@@ -36,3 +36,9 @@ def joint(instructions: str = "", *, input_prefix: str = "Question: ", **setting
         cue="Answer: ",
     )
     return replace(Recipe(layout=layout, method="joint", max_tokens=1), **settings)
+
+
+def continuation(**settings: Any) -> Recipe:
+    """The bare input, continued until the token limit. `settings` are fields of the recipe."""
+    layout = Layout(chat_instructions="Continue this text from where it stops.\n", input_suffix="")
+    return replace(Recipe(layout=layout, shots=0, stop=()), **settings)

@@ -48,8 +48,8 @@ def cells(path: Path, delimiter: str = ",", *, quoted: bool = True) -> Iterator[
     """The rows of a delimited file with no header."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     with opened(path) as file:
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-        yield from filter(None, csv.reader(file, delimiter=delimiter, quoting=quoting))
+        lines = csv.reader(file, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE)
+        yield from filter(None, lines)
 
 
 def rows(paths: Path | Iterable[Path]) -> Iterator[Row]:
