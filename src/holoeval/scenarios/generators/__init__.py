@@ -1,0 +1,1 @@
+"""Items that are made from a seed, and need no download."""
