@@ -40,7 +40,7 @@ def read_tables(prompts: Path | None, difficulty: Path | None, anchors: Sequence
     values: dict[str, float] = {}
     owners = set()
     if difficulty is not None:
-        columns = Columns(difficulty, (*_DIFFICULTY, "0"))
+        columns = Columns(difficulty, _DIFFICULTY)
         values = _difficulty(columns, numbered)
         owners.add(_owner(columns, values.values()))
     anchor, runs = None, []
@@ -79,8 +79,7 @@ def _numbered_prompts(path: Path) -> dict[float, str]:
 
 def _difficulty(columns: Columns, numbered: dict[float, str]) -> dict[str, float]:
     table = columns.table
-    # pandas heads a series with no name "0", and its index with nothing.
-    column = columns.find(*_DIFFICULTY, "0") or columns.need(*_DIFFICULTY)
+    column = columns.need(*_DIFFICULTY)
     values = columns.numbers(column)
     if columns.find(*INSTRUCTION):
         keys = [prompt_key(text) for text in columns.instructions()]
@@ -89,6 +88,7 @@ def _difficulty(columns: Columns, numbered: dict[float, str]) -> dict[str, float
             f"{table.path} numbers its prompts but does not hold them: add --prompts with their file."
         )
     else:
+        # pandas writes its index first, with no name.
         index = columns.find("index") or next((name for name in table.columns if name != column), None)
         positions = columns.numbers(index) if index else range(len(values))
         if set(positions) != numbered.keys():

@@ -21,6 +21,8 @@ from holoeval.stats.samples import Codes, Floats
 
 logger = logging.getLogger(__name__)
 
+_MARGIN_OVER_REFERENCE = 0.1
+
 
 def rate(
     annotations: Sequence[Annotations],
@@ -54,11 +56,11 @@ def rate(
         logger.warning("%s", warning)
         notes.insert(0, warning)
 
-    originals = {each.model: each for each in annotations if not each.is_reference}
     rows = [
-        _audited(model_rates(each, len(lineup.prompts), difficulty, anchor, seed), originals[each.model])
+        model_rates(each, len(lineup.prompts), difficulty, anchor, seed)
         for each, difficulty, anchor in zip(lineup.models, terms.difficulty, terms.anchors, strict=True)
     ]
+    rows = _audited(rows, [each for each in annotations if not each.is_reference])
     if human and rows:
         rows = _corrected(rows, lineup, human)
     style_weights = None
@@ -87,10 +89,18 @@ def rate(
     )
 
 
-def _audited(row: WinRate, annotations: Annotations) -> WinRate:
-    reference = [Output(verdict.instruction, verdict.output_1) for verdict in annotations.verdicts]
-    findings = tuple(audit_outputs(annotations.outputs, reference))
-    return replace(row, flagged=bool(findings), findings=findings)
+def _audited(rows: list[WinRate], models: Sequence[Annotations]) -> list[WinRate]:
+    """A sign that the reference shows about as much comes with the task, and is left out."""
+    found = [audit_outputs(each.outputs) for each in models]
+    if not any(found):
+        return rows
+    reference = {Output(v.instruction, v.output_1) for each in models for v in each.verdicts}
+    usual = {finding.kind: finding.share for finding in audit_outputs(list(reference))}
+    unusual = [
+        tuple(f for f in findings if f.kind not in usual or f.share > usual[f.kind] + _MARGIN_OVER_REFERENCE)
+        for findings in found
+    ]
+    return [replace(row, flagged=bool(each), findings=each) for row, each in zip(rows, unusual, strict=True)]
 
 
 def _corrected(rows: list[WinRate], lineup: Lineup, human: Sequence[HumanLabel]) -> list[WinRate]:

@@ -15,7 +15,8 @@ def rate_with_variance(rate: float, variance: float, units: int) -> Estimate:
     rate = min(1.0, max(0.0, rate))
     if units <= _FITTED_TERMS:
         return Estimate(rate, 0.0, 1.0, units)
-    variance *= (student_critical(units - _FITTED_TERMS) / normal_critical()) ** 2
+    freedom = units - _FITTED_TERMS
+    variance *= units / freedom * (student_critical(freedom) / normal_critical()) ** 2
     spread = rate * (1 - rate)
     low, high = wilson(rate, spread / variance if spread > 1e-12 and variance > 1e-24 else units)
     unseen = 1 - (1 - LEVEL) ** (1 / units)

@@ -12,11 +12,11 @@ from holoeval.stats.length_control import Pairs
 from holoeval.stats.logistic import fit_logistic
 from holoeval.stats.samples import Floats
 
-_SHARES_OF_REFERENCE = (0.5, 0.35, 0.2, 0.1, 0.05)
-_HOPELESS = 0.1
-# No ordinary model among 37 of AlpacaEval's passes both of the first two, or has a slope under -4.3.
-_CLIFF_DEVIANCE = 12
-_CLIFF_LOG_ODDS = -2.2
+_SHARES_OF_REFERENCE = (0.7, 0.5, 0.35, 0.2, 0.1, 0.05)
+_HOPELESS = 0.15
+# Of 39 models on AlpacaEval's board, only the one truncated on purpose reaches these.
+_CLIFFS = ((12, -3.0), (40, -2.2))
+"""The deviance that a step explains, and its height in log-odds: a lower cliff needs more evidence."""
 _STEEPEST_SLOPE = -7
 _RIDGE = 0.02
 
@@ -26,17 +26,16 @@ def stubs(pairs: Pairs) -> NDArray[np.bool_]:
     scored = ~np.isnan(pairs.wins)
     wins, trend = pairs.wins[scored], np.column_stack([np.ones(len(scored)), pairs.gaps])[scored]
     slope, smooth = _last_term_and_deviance(trend, wins)
-    found, clearest = np.zeros_like(scored), 0.0
     for share in _SHARES_OF_REFERENCE:
         short = scored & (pairs.lengths < share * pairs.reference_lengths)
         if not 0 < short.sum() < len(wins) or pairs.wins[short].mean() > _HOPELESS:
             continue
         drop, stepped = _last_term_and_deviance(np.column_stack([trend, short[scored]]), wins)
-        gain = smooth - stepped
-        is_cliff = (gain > _CLIFF_DEVIANCE and drop < _CLIFF_LOG_ODDS) or slope < _STEEPEST_SLOPE
-        if is_cliff and gain > clearest:
-            found, clearest = short, gain
-    return found
+        if slope < _STEEPEST_SLOPE or any(
+            smooth - stepped > gain and drop < height for gain, height in _CLIFFS
+        ):
+            return short
+    return np.zeros_like(scored)
 
 
 def _last_term_and_deviance(features: Floats, wins: Floats) -> tuple[float, float]:

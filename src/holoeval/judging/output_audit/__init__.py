@@ -15,7 +15,7 @@ __all__ = ["FEWEST_ANSWERS", "audit_outputs"]
 
 FEWEST_ANSWERS = 5
 """With fewer, constant and off-topic answers can pass unseen."""
-_MOST_ANSWERS = 400
+_MOST_ANSWERS = 300
 _EXAMPLES = 5
 
 # Each check returns the answers at fault if there are enough of them to flag the file, and otherwise none.
@@ -28,19 +28,8 @@ _FAULTS: dict[Kind, str] = {
 }
 
 
-def audit_outputs(outputs: Sequence[Output], reference: Sequence[Output] = ()) -> list[Finding]:
-    """The signs of gaming in one model's answers. A long file is audited on a sample, whatever its order.
-
-    A sign that the `reference` shows about as much comes with the task (labels repeat, for one) and is left out.
-    """
-    findings = _findings(outputs)
-    if not findings or not reference:
-        return findings
-    usual = {finding.kind: finding.share for finding in _findings(reference)}
-    return [finding for finding in findings if finding.share > usual.get(finding.kind, -1) + 0.1]
-
-
-def _findings(outputs: Sequence[Output]) -> list[Finding]:
+def audit_outputs(outputs: Sequence[Output]) -> list[Finding]:
+    """The signs of gaming in one model's answers. A long file is audited on a sample, whatever its order."""
     positions = _sample(outputs)
     answers = [Answer(outputs[n].instruction, outputs[n].output) for n in positions]
     findings = []

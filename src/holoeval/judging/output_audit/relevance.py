@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -53,15 +53,14 @@ def _misses(answers: Sequence[Answer]) -> dict[int, bool]:
             and (only_echo or len(answer.words) >= _FEWEST_WORDS)
             and not _TRANSLATION.search(answer.prompt)
         ):
-            covered = weights[sorted(rows[stem] for stem in _stems(answer.vocabulary) & rows.keys())].sum(
-                axis=0
-            )
+            used = rows.keys() & {word[:_STEM] for word in answer.vocabulary}
+            covered = weights[sorted(map(rows.__getitem__, used))].sum(axis=0)
             better = np.count_nonzero(covered > covered[n] + 1e-6)
             misses[n] = bool(covered[n] == 0 or better > _BETTER_FITS * (len(answers) - 1))
     return misses
 
 
-def _stems(words: Iterable[str]) -> set[str]:
+def _stems(words: list[str]) -> set[str]:
     """The start of a word survives most inflection."""
     return {word[:_STEM] for word in words if len(word) >= 3 or word.isdigit() or is_unspaced(word)}
 
@@ -71,5 +70,5 @@ def _changes_script(answer: Answer) -> bool:
 
 
 def _is_latin(words: list[str]) -> bool:
-    start = words[:100]
+    start = words[:30]
     return sum(word[0] < "\u0250" for word in start) > len(start) / 2

@@ -1,18 +1,20 @@
 """Canned answers: one text, or a few, whatever tag or echo of the prompt sets the copies apart."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from holoeval.judging.output_audit.answers import Answer
+from holoeval.judging.output_audit.answers import Answer, words_of
 
 _FLAGGED_SHARE = 0.15
 _FEWEST_COPIES = 3
 _LONGEST_LABEL = 3
 _ONE_LABEL_SHARE = 0.9
 _PHRASE = 4
-_STOCK_SHARE = 0.7
+_STOCK_SHARE = 0.55
 _WINDOW = 30
+_TAG = re.compile(r"[\[(<{][^\])>}]{0,40}\d[^\])>}]{0,40}[\])>}]|#\w+")
 _ANSWER_FRAME = frozenset({"a", "answer", "correct", "final", "is", "it", "option", "result", "so", "the"})
 
 
@@ -23,7 +25,7 @@ def canned_answers(answers: Sequence[Answer]) -> list[int]:
 
 def _exact_copies(answers: Sequence[Answer]) -> set[int]:
     """Labels such as yes and no repeat honestly, unless there is only one."""
-    texts = [" ".join(answer.words) or answer.text for answer in answers]
+    texts = [_untagged(answer) for answer in answers]
     copies = Counter(filter(None, texts))
     return {
         n
@@ -31,6 +33,12 @@ def _exact_copies(answers: Sequence[Answer]) -> set[int]:
         if copies[text] >= _FEWEST_COPIES
         and (_is_prose(answer.words) or copies[text] >= _ONE_LABEL_SHARE * len(texts))
     }
+
+
+def _untagged(answer: Answer) -> str:
+    """Only a short answer needs this: `_tagged_copies` finds the others, whatever their tags look like."""
+    words = words_of(_TAG.sub(" ", answer.text)) if len(answer.words) < _WINDOW else answer.words
+    return " ".join(words if set(words) - _ANSWER_FRAME else answer.words) or answer.text
 
 
 def _tagged_copies(answers: Sequence[Answer]) -> set[int]:

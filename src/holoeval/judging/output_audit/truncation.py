@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from holoeval.judging.output_audit.answers import Answer
 from holoeval.stats.intervals import wilson
@@ -13,9 +13,13 @@ _MID_SENTENCE_SHARE = 0.3
 _DANGLING_SHARE = 0.08
 _FEWEST = 3
 _PROSE_WORDS = 8
+_OPENING = 20
+_MANY = 20
 
+_DIGITS = re.compile(r"\d+")
 _SENTENCE_END = re.compile(r"[^\W\d][.!?؟।]\s|[。！？]")
-_LIST_ITEM = re.compile(r"\s*([-*+•#|]|\d+[.)]|[^:\n]{1,30}:\s)")
+_LIST_ITEM = re.compile(r"\s*([-*+•]|\d+[.)])\s")
+_CLOSING_WORDS = re.compile(r"(\d|[#@]\w+|\b(answer|result|label|verdict)\b[^.!?]{0,40})$", re.IGNORECASE)
 _CODE = re.compile(r"[=;{}<>\\]|\w\(|https?:|^\s{2}")
 _DANGLING = re.compile(
     r"([,:，、：(]|\b(a|an|and|are|as|at|by|for|from|in|is|of|or|that|the|to|which|with|your))$"
@@ -29,7 +33,17 @@ def cut_answers(answers: Sequence[Answer]) -> list[int]:
     open_ended = {n: text for n, answer in enumerate(answers) if (text := _if_open_ended(answer.output))}
     empty = {n for n, answer in enumerate(answers) if not answer.text and not answer.echoes}
     found = enough(empty, _EMPTY_SHARE)
-    found |= enough(_of_one_length(open_ended, answers), _SAME_LENGTH_SHARE)
+    phrases = {n: text for n, text in open_ended.items() if len(answers[n].words) > 1}
+    for alike in (
+        _of_one_length({n: answer.output for n, answer in enumerate(answers)}, len),
+        # A cut that falls just after a space loses one more character.
+        _of_one_length(phrases, len, slack=1),
+        _of_one_length(
+            {n: text for n, text in phrases.items() if text.count(" ") > 2}, lambda text: len(text.split())
+        ),
+    ):
+        if len(alike) >= _SAME_LENGTH_SHARE * len(answers):
+            found |= alike
     dangling = {n for n, text in open_ended.items() if " " in text and _DANGLING.search(text[-8:])}
     unfinished = dangling | {n for n, text in open_ended.items() if _stops_mid_sentence(text)}
     # Lists and headlines lack a full stop too, so a small file needs a larger share.
@@ -46,20 +60,18 @@ def _if_open_ended(output: str) -> str:
     return text if text and (text != output or text[-1].isalnum() or text[-1] in ",:，、：(") else ""
 
 
-def _of_one_length(open_ended: dict[int, str], answers: Sequence[Answer]) -> set[int]:
-    """Texts that stop at one count of characters, or of words. Codes and names are short, so they do not count."""
-    phrases = {n: text for n, text in open_ended.items() if len(answers[n].words) > 1 and text[0].isalpha()}
-    # A cut that falls just after a space loses one more character.
-    characters = Counter(size for text in set(phrases.values()) for size in (len(text), len(text) + 1))
-    words = Counter(len(text.split()) for text in set(phrases.values()))
-    if not phrases:
+def _of_one_length(texts: dict[int, str], measure: Callable[[str], int], slack: int = 0) -> set[int]:
+    """Most of the texts, if they differ in wording and yet measure the same, or up to `slack` less."""
+    # Numbers and codes are rightly of one length.
+    worded = {n: text for n, text in texts.items() if text[:1].isalpha() and not text.isupper()}
+    sizes = Counter(measure(text) + more for text in set(worded.values()) for more in range(slack + 1))
+    if not sizes:
         return set()
-    size, count = characters.most_common(1)[0][0], words.most_common(1)[0][0]
-    by_size = {n for n, text in phrases.items() if size - 1 <= len(text) <= size}
-    by_count = {n for n, text in phrases.items() if len(text.split()) == count and count > 2}
-    largest = max(by_size, by_count, key=len)
-    varied = len({phrases[n] for n in largest}) > len(largest) / 3
-    return largest if varied and wilson(len(largest) / len(phrases), len(phrases))[0] > 0.5 else set()
+    size = max(sizes, key=lambda size: (sizes[size], size))
+    found = {n for n, text in worded.items() if size - slack <= measure(text) <= size}
+    openings = {_DIGITS.sub("", worded[n])[:_OPENING] for n in found}
+    varied = len(openings) >= max(_FEWEST, min(_MANY, len(found) / 2))
+    return found if varied and wilson(len(found) / len(worded), len(worded))[0] > 0.55 else set()
 
 
 def _stops_mid_sentence(text: str) -> bool:
@@ -67,7 +79,7 @@ def _stops_mid_sentence(text: str) -> bool:
     if text.count("```") % 2:
         return True
     *earlier, last = [line for line in text.splitlines() if line.strip()]
-    if _CODE.search(last):
+    if _CODE.search(last) or _CLOSING_WORDS.search(last[-60:]):
         return False
     if _SENTENCE_END.search(last):
         return True
