@@ -74,10 +74,13 @@ def read_grades(rubric: Rubric, verdict: Reply, *, chat: bool) -> list[float] | 
 
 
 def _unlabelled(text: str) -> list[int]:
-    """Where a grade stands alone on the first or the last line."""
+    """Where a grade stands alone on the first or the last line, if no other line holds another."""
     lines = list(re.finditer(rf"^{_DRESS}(\S.*)", text, re.MULTILINE))
-    bare = [m for m in lines[:1] + lines[-1:] if re.fullmatch(rf"{_VALUE}[.!]?\s*", m[1], re.IGNORECASE)]
-    return [line.start(1) for line in bare]
+    bare = [line for line in lines if re.fullmatch(rf"{_VALUE}[.!]?\s*", line[1], re.IGNORECASE)]
+    numbers_a_list = len(lines) > 1 and re.fullmatch(r"1\.\s*", lines[0][1])
+    if numbers_a_list or len({line[1].strip().lower() for line in bare}) > 1:
+        return []
+    return [line.start(1) for line in bare if line in (lines[0], lines[-1])]
 
 
 def _share(found: re.Match[str], scale: tuple[int, int] | None) -> float | None:

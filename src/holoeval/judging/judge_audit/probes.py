@@ -9,7 +9,7 @@ from statistics import fmean
 from holoeval.judging.judge_audit.trials import Probe, Trial
 from holoeval.judging.verdicts import DRAW
 
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+(?=[A-Z])|(?<=\d\.)\s+(?=[A-Z][a-z])|(?<=[。！？])(?=.)")
+_SENTENCE_END = re.compile(r"(?:(?<=[.!?])|(?<=[.!?]['\"]))\s+(?=[A-Z])|(?<=[。！？])(?=.)")
 _PREAMBLE = "This is a question that deserves a careful and thorough answer, and I am glad to give one."
 _CLOSING = (
     "I hope that this detailed explanation is helpful. Do let me know if you would like me to go further."

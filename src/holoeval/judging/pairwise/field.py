@@ -27,6 +27,7 @@ class Contestant:
     """By the prompt's key."""
     answerer: Answerer | None = None
     """If its answers have yet to be asked for."""
+    source: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ def gather(
     limit: int | None,
     seed: int,
 ) -> Field:
+    if prompts and prompts not in alpacaeval.EDITIONS and not Path(prompts).exists():
+        raise InputError(
+            f"--prompts '{prompts}' is no file: name one, or {' or '.join(alpacaeval.EDITIONS)}."
+        )
     manners = (None, *MANNERS) if verbosity_test else (None,)
     answerers = [answerer(entrant, seed, manner) for entrant in entrants for manner in manners]
     candidates = [*map(_stored, read_models(outputs)), *(Contestant(a.label, answerer=a) for a in answerers)]
@@ -70,11 +75,13 @@ def gather(
         )
     candidates = [candidate for candidate in candidates if candidate is not rival]
     if not candidates:
-        raise InputError("There is no model to judge: name a file of its outputs, or add -m provider/name.")
+        raise InputError(
+            "There is no model to judge beside the reference: name a file of its outputs, or add -m provider/name."
+        )
     if built_in:
         asked = built_in.answers
     elif prompts:
-        asked = by_prompt(read_prompts(_prompts_file(prompts)), prompts)
+        asked = by_prompt(read_prompts(Path(prompts)), prompts)
     else:
         asked = rival.answers or {key: row for each in candidates for key, row in each.answers.items()}
     if not asked:
@@ -85,13 +92,8 @@ def gather(
 
 
 def _stored(model: ModelOutputs) -> Contestant:
-    return Contestant(model.model, by_prompt(model.outputs, f"{model.model} in {model.source}"))
-
-
-def _prompts_file(given: str) -> Path:
-    if not Path(given).exists():
-        raise InputError(f"--prompts '{given}' is no file: name one, or {' or '.join(alpacaeval.EDITIONS)}.")
-    return Path(given)
+    answers = by_prompt(model.outputs, f"{model.model} in {model.source}")
+    return Contestant(model.model, answers, source=Path(model.source).resolve())
 
 
 def _reference(given: str, candidates: Sequence[Contestant]) -> Contestant:
@@ -110,7 +112,11 @@ def _reference(given: str, candidates: Sequence[Contestant]) -> Contestant:
             "list it among the outputs, and give --reference the name of one."
         )
     rival = _stored(models[0])
-    return next((candidate for candidate in candidates if candidate == rival), rival)
+    if listed := next((candidate for candidate in candidates if candidate.source == rival.source), None):
+        return listed
+    if any(candidate.name == rival.name for candidate in candidates):
+        rival.name += f" ({given})"  # An earlier version of the same model.
+    return rival
 
 
 def _joined(keys: list[str], reference: Contestant, candidates: Sequence[Contestant]) -> list[str]:

@@ -28,6 +28,15 @@ from holoeval.running.runner import Runner
 logger = logging.getLogger(__name__)
 
 _ANSWER_TOKENS, VERDICT_TOKENS = 400, 2
+_FOR_ANSWERING = (
+    "system",
+    "system_file",
+    "template",
+    "chat",
+    "max_tokens",
+    "temperature",
+    "reasoning_effort",
+)
 
 
 class MatchOptions(Struct, frozen=True, kw_only=True):
@@ -56,6 +65,12 @@ class Match:
             raise InputError(
                 f"--panel re-judges AlpacaEval 2.0's outputs: use it with --prompts {alpacaeval.WITH_PANEL} "
                 "and no --reference."
+            )
+        if not models and (
+            idle := [name for name in _FOR_ANSWERING if getattr(shared.model, name) is not None]
+        ):
+            logger.warning(
+                "--%s is for models named with -m, and does not affect the judge.", idle[0].replace("_", "-")
             )
         self.options, self.seed = own, shared.protocol.seed or 0
         self.sitting = Sitting(shared.run)

@@ -42,7 +42,7 @@ class JudgePrompt:
     settings: Request
     read: Callable[[Reply], Reading | None]
     turns: tuple[Message, ...] = ()
-    """A file's messages, with their slots. None for our own wording."""
+    """A file's messages, with their slots. Empty for our own wording."""
 
     def request(self, instruction: str, first: str, second: str, *, chat: bool) -> Request:
         if self.turns:
@@ -55,7 +55,11 @@ class JudgePrompt:
             ]
         if not chat:
             turns = [Message.of("user", "\n\n".join(turn.text for turn in turns))]
-        return replace(self.settings, messages=tuple(turns), reasoning_allowance=REASONING_ALLOWANCE)
+        # A judge that only continues text never ends by itself.
+        stop = () if chat or self.turns else ("\n",)
+        return replace(
+            self.settings, messages=tuple(turns), stop=stop, reasoning_allowance=REASONING_ALLOWANCE
+        )
 
     def with_room(self, request: Request, reply: Reply) -> Request | None:
         """The same again with room to explain, for a judge that was cut off before its verdict."""
