@@ -1,4 +1,8 @@
+import json
+
 import pytest
+from arro3.core import Array, DataType, Field, Table, struct_array
+from arro3.io import write_parquet
 
 from holoeval import InputError
 from holoeval.scenarios.catalogue import SCENARIOS, exams
@@ -140,3 +144,24 @@ def test_list_filters_and_fits_a_terminal(command):
     assert "Hendrycks" in command("list", "mmlu").out
     assert "No built-in scenario matches" in command("list", "--who", "nobody at all").out
     assert "did you mean 'lite'" in command("list", "--suite", "light").err
+
+
+def test_classic_has_the_papers_42_scenarios():
+    assert len({name.partition(":")[0] for name in names("classic")}) == 42
+
+
+def test_a_hub_data_set_is_read_from_parquet(monkeypatch, tmp_path):
+    pairs = [Array([text], DataType.string()) for text in ("Guten Tag", "Good day")]
+    column = struct_array(pairs, fields=[Field(code, DataType.string()) for code in ("de", "en")])
+    write_parquet(Table.from_pydict({"translation": column}), tmp_path / "shard")
+    shards = [f"de-en/{split}-00000-of-00001.parquet" for split in ("test", "validation")]
+    revision = "b199e406369ec1b7634206d3ded5ba45de2fe696"
+    with file_server() as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        listing = [{"type": "file", "path": path} for path in (*shards, "de-en/train-00000-of-00003.parquet")]
+        hub.files[f"/api/datasets/wmt/wmt14/tree/{revision}?recursive=true"] = json.dumps(listing).encode()
+        for path in shards:
+            hub.files[f"/datasets/wmt/wmt14/resolve/{revision}/{path}"] = (tmp_path / "shard").read_bytes()
+        scenario = load("wmt_14:de-en")
+    assert [(item.input, item.answers) for item in scenario.items] == [("Guten Tag", ("Good day",))]
+    assert len(scenario.train) == 1

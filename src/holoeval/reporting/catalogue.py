@@ -26,8 +26,8 @@ def overview(listing: Listing) -> RenderableType:
         ),
     )
     suites = _table(
-        ("Suite", "What it is", "Runs", "Ranked by"),
-        ((s.name, s.summary, str(len(s.runs)), s.rule.replace("-", " ")) for s in listing.suites),
+        ("Suite", "What it is", "Runs", "rank --by"),
+        ((s.name, s.summary, str(len(s.runs)), s.rule) for s in listing.suites),
     )
     tables = Group(scenarios, "", suites) if listing.suites else scenarios
     return Group(tables, "", plain(_LEGEND, "dim"))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from holoeval.scenarios.origins import UnavailableError
-from holoeval.tables import read_table
+from holoeval.tables import parquet_rows, read_table
 
 Row = dict[str, Any]
 _LONGEST_CELL = 1 << 27
@@ -53,14 +53,16 @@ def cells(path: Path, delimiter: str = ",", *, quoted: bool = True) -> Iterator[
 
 
 def rows(paths: Path | Iterable[Path]) -> Iterator[Row]:
-    """The rows of JSON Lines, CSV, TSV, Parquet or xlsx files, by extension. Only JSON keeps its types."""
+    """The rows of JSON Lines, CSV, TSV, Parquet or xlsx files, by extension. JSON and Parquet keep types."""
     for path in [paths] if isinstance(paths, Path) else paths:
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         if suffix in (".csv", ".tsv"):
             lines = cells(path, "," if suffix == ".csv" else "\t")
             header = next(lines, [])
             yield from (dict(zip(header, line, strict=False)) for line in lines)
-        elif suffix in (".parquet", ".xlsx"):
+        elif suffix == ".parquet":
+            yield from parquet_rows(path)
+        elif suffix == ".xlsx":
             yield from (row.values for row in read_table(path, lambda names: True).rows)
         else:
             for value in json_lines(path):
