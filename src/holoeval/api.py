@@ -90,6 +90,8 @@ def open_results(
         replies: set[int] = set()
         for evaluation in stored:
             metric = metric_for(evaluation, chosen)
+            if chosen and not metric and evaluation.setup.imported:
+                logger.warning("%s on %s keeps its imported scores.", evaluation.model, evaluation.scenario)
             new, used = rescore(archive, evaluation, metric)
             rescored.append((new, metric))
             replies |= used

@@ -104,6 +104,8 @@ def snapshot(archive: Archive, evaluation: Evaluation, texts: Texts) -> Snapshot
     del protocol["categories"]
     lists = (evaluation.setup.word_lists or default_word_lists()) if _counts_mentions(cells) else None
     has_scores = next(archive.attempts(evaluation), None) is not None
+    if evaluation.setup.imported and len(archive.items(evaluation)) < evaluation.outcome.items:
+        has_scores = False  # a few of the items cannot stand for the headline
     # A classifier or judge is the same one at another address, as it often has on a CI machine.
     addresses = sorted(set(_ADDRESS.findall(" ".join(_strings(stamp.protocol)))))
     settings = (

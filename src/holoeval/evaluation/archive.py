@@ -75,15 +75,16 @@ class Archive:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def evaluations(self) -> list[Evaluation]:
-        """Oldest first."""
+    def evaluations(self, only: tuple[str, str] | None = None) -> list[Evaluation]:
+        """Oldest first. `only` is a model and a scenario."""
         connection = self.database.connection
         with explained(self.database.folder):
             unfinished = set(self.unfinished())
             rows = connection.execute(
                 """SELECT id, setup, outcome,
                           (SELECT json_group_array(json_array(rowid, cell)) FROM cells WHERE evaluation = id)
-                   FROM evaluations ORDER BY id"""
+                   FROM evaluations WHERE ? OR (model = ? AND scenario = ?) ORDER BY id""",
+                (only is None, *(only or ("", ""))),
             ).fetchall()
         evaluations = []
         for number, setup_json, outcome_json, cells_json in rows:
@@ -177,9 +178,7 @@ class Archive:
     def _supersede(self, connection: sqlite3.Connection, setup: Setup) -> None:
         stamp = setup.stamp
         replaced: list[str] = []
-        for older in self.evaluations():
-            if (older.model, older.scenario) != (stamp.model, stamp.scenario):
-                continue
+        for older in self.evaluations((stamp.model, stamp.scenario)):
             # Under another protocol, the categories left over could not stand beside anyone else's.
             same_protocol = not stamp.protocol.differences(older.setup.stamp.protocol)
             had = older.setup.stamp.categories

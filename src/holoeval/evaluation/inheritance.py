@@ -4,10 +4,10 @@ import logging
 import shlex
 from collections.abc import Callable, Sequence
 
-import msgspec
 from msgspec.structs import replace
 
 from holoeval.evaluation.archive import Evaluation
+from holoeval.evaluation.commands import protocol_flags, run_command
 from holoeval.evaluation.entrants import Entrant
 from holoeval.evaluation.exams import Exam
 from holoeval.evaluation.methods import UnsupportedMethodError
@@ -41,7 +41,7 @@ def exam_beside(
     for other in others:
         if differences := exam.protocol.differences(other.setup.stamp.protocol):
             raise _refusal(f"here {differences[0]}", others, source, options, entrants, run)
-    inherited = _flags(options, unless_in=given)
+    inherited = protocol_flags(options, unless_in=given)
     if inherited:
         logger.info(
             "%s: following the models already in %s (%s).", exam.scenario.name, run.out, shlex.join(inherited)
@@ -63,16 +63,6 @@ def _inherited(others: Sequence[Evaluation]) -> ProtocolOptions:
     return options if options.score is None or options.score in METRICS else replace(options, score=None)
 
 
-def _flags(options: ProtocolOptions, unless_in: ProtocolOptions | None = None) -> list[str]:
-    return [
-        word
-        for name, value in msgspec.to_builtins(options).items()
-        if unless_in is None or getattr(unless_in, name) is None
-        for entry in (value if isinstance(value, list | tuple) else [value])
-        for word in (f"--{name.replace('_', '-')}", str(entry))
-    ]
-
-
 def _refusal(
     reason: str,
     others: Sequence[Evaluation],
@@ -81,20 +71,23 @@ def _refusal(
     entrants: Sequence[Entrant],
     run: RunOptions,
 ) -> InputError:
+    if imported := next((other for other in others if other.setup.imported), None):
+        return InputError(
+            f"{run.out} holds results on {imported.scenario} from {imported.setup.imported}, which asks and "
+            "scores in its own way: choose another folder with -o."
+        )
     arguments = {other.model: other.setup.argument for other in others}
     held = ", ".join(arguments)
     arguments |= {entrant.label: entrant.argument for entrant in entrants}
     if None in arguments.values():
         rerun = f"pass all of {', '.join(arguments)} to one holoeval.evaluate call"
     else:
-        models = [word for argument in arguments.values() for word in ("-m", argument or "")]
+        models = [argument or "" for argument in arguments.values()]
         measured = {
             *(run.metrics or CATEGORIES),
             *(c for other in others for c in other.setup.stamp.categories),
         }
-        metrics = [] if len(measured) == len(CATEGORIES) else ["--metrics", ",".join(sorted(measured))]
-        command = ["holoeval", "run", source, *models, *_flags(options), *metrics, "-o", run.out]
-        rerun = f"rerun all of them with: {shlex.join(command)}"
+        rerun = f"rerun all of them with: {run_command(source, models, options, measured, ['-o', run.out])}"
     return InputError(
         f"{run.out} holds {held} on {others[0].scenario} under another protocol ({reason}): "
         f"choose another folder with -o, or {rerun}"

@@ -69,7 +69,8 @@ def item_rows(archive: Archive, evaluations: Sequence[tuple[Evaluation, Metric |
                 else (score.perturbation in wanted or (score.repeat and wanted))
             ):
                 # The calibrated method's second request is a correction, not another answer.
-                answers = 1 if setup.stamp.protocol.method == "calibrated" else len(record.attempt.replies)
+                corrected = setup.stamp.protocol.method == "calibrated" and not setup.imported
+                answers = 1 if corrected else len(record.attempt.replies)
                 yield from (_row(evaluation, record, sample) for sample in range(max(1, answers)))
 
 

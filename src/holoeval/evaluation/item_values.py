@@ -50,7 +50,9 @@ def each_item_values(
         evidence = Evidence(
             evaluation.model, evaluation.scenario, setup.task, clustered[sample], scores, setup.perturbations
         )
-        yield _behind(evaluation.cells, evidence)
+        # A log may hold only a few of its items, and their mean may equal the headline by chance.
+        partial = setup.imported and len(clustered[sample]) < evaluation.outcome.items
+        yield {} if partial else _behind(evaluation.cells, evidence)
 
 
 def _behind(cells: Sequence[Cell], evidence: Evidence) -> dict[Category, ItemValues]:

@@ -11,6 +11,9 @@ from holoeval.records import Category
 from holoeval.records.layout import Method
 from holoeval.scenarios.recipe import Recipe
 
+IMPORTED_FROM = "imported from"
+"""The key of `Stamp.observed` that names the tool whose log the numbers are from."""
+
 
 class Protocol(Struct, frozen=True, kw_only=True):
     """What must match for two models' numbers to stand side by side."""

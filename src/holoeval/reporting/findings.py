@@ -71,6 +71,8 @@ def _leader(accuracies: Sequence[Cell], names: Mapping[str, str]) -> Iterator[st
     first, second, *_ = sorted(accuracies, key=lambda cell: -_limits(cell)[0])
     lead = _limits(first)[0] - _limits(second)[0]
     ahead, behind = names[first.model], names[second.model]
+    if first.low is None or second.high is None:
+        return
     if _limits(first)[1] > _limits(second)[2]:
         yield f"{ahead} is the most accurate, {_points(lead)} ahead of {behind}."
     elif lead > 1e-9:

@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from holoeval.evaluation.stamps import Stamp
+from holoeval.evaluation.stamps import IMPORTED_FROM, Stamp
 from holoeval.evaluation.summary import Summary
 from holoeval.records import CATEGORIES, Cell
 from holoeval.reporting.findings import findings, outcome_sentence
@@ -61,6 +61,12 @@ def _scenario(summary: Summary, scenario: str, details: bool) -> Iterator[Render
         return
     items, protocol = max(outcome.items for outcome in outcomes), stamps[-1].protocol.in_words()
     about = f": {items:,} items, {protocol}. [95% interval]; ↑ higher is better."
+    if tool := stamps[-1].observed.get(IMPORTED_FROM):
+        about = f": {f'{items:,} items, ' if items else ''}from {tool}. [95% interval]; ↑ higher is better."
+        # A log need not record its faults, so a count of none is no finding.
+        outcomes = [
+            each for each in outcomes if each.failed or each.truncated or each.refused or each.incomplete
+        ]
     yield Text.assemble(plain(scenario, "bold"), about)
     yield from (plain(f"{name} = {model}", "dim") for model, name in names.items() if name != model)
     models = list(names)
@@ -73,7 +79,7 @@ def _scenario(summary: Summary, scenario: str, details: bool) -> Iterator[Render
         "What stands out": findings(cells, names),
         "Not measured": reasons_unmeasured(cells if details else headlines, names),
         "Replies": [outcome_sentence(outcome, names[outcome.model]) for outcome in outcomes],
-        "Notes": _merged(noted, names) + _caveats(stamps, names),
+        "Notes": _merged(noted, names) + caveats(stamps, names),
     }
     for heading, sentences in sections.items():
         if sentences:
@@ -123,7 +129,7 @@ def _merged(remarks: Sequence[tuple[Cell, str]], names: Mapping[str, str]) -> li
     return sentences
 
 
-def _caveats(stamps: Sequence[Stamp], names: Mapping[str, str]) -> list[str]:
+def caveats(stamps: Sequence[Stamp], names: Mapping[str, str]) -> list[str]:
     sentences = []
     scored = dict.fromkeys(
         names[s.model] for s in stamps if s.tested.get("answers") == "scored by likelihood"

@@ -54,7 +54,9 @@ def is_share(cell: Cell) -> bool:
 
 
 def _is_time(cell: Cell) -> bool:
-    return cell.category == "efficiency" and (cell.metric.endswith("seconds") or "latency" in cell.metric)
+    return cell.category == "efficiency" and (
+        cell.metric.endswith(("seconds", "runtime")) or "latency" in cell.metric
+    )
 
 
 def _in_milliseconds(cell: Cell) -> bool:
