@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from holoeval.cli import audit, compare, export, fetch, judge, rank, run, show, winrate
+from holoeval.cli import audit, compare, export, import_logs, fetch, judge, rank, run, show, winrate
 from holoeval.cli.list import list_scenarios
 from holoeval.cli.output import fail
 from holoeval.records import HoloevalError
@@ -30,6 +30,7 @@ app.command()(compare.compare)
 app.command()(judge.judge)
 app.command()(winrate.winrate)
 app.add_typer(audit.app, name="audit")
+app.command("import")(import_logs.import_logs)
 app.command()(export.export)
 app.command("list")(list_scenarios)
 app.command()(fetch.fetch)

@@ -1,0 +1,105 @@
+"""Put logs into a results folder. All are read and checked before the folder is touched."""
+
+import hashlib
+import pickle
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from holoeval.evaluation.archive import Archive, Evaluation
+from holoeval.evaluation.setups import Attempt
+from holoeval.importers.discovery import read_logs
+from holoeval.importers.evaluations import evaluation_of, items_of
+from holoeval.importers.files import reading, valid_text
+from holoeval.importers.logs import Log
+from holoeval.importers.naming import Entry, named
+from holoeval.records import Failure, InputError, Reply, Request, Score
+from holoeval.running.database import Database
+from holoeval.running.replies import ReplyStore
+
+
+class _Row(NamedTuple):
+    position: int
+    attempt: Attempt
+    score: Score
+
+
+def import_logs(paths: Sequence[Path], folder: Path, label: str | None = None) -> list[Evaluation]:
+    """Returns what the folder now holds of these logs. `label` names their one model."""
+    # A suite can outgrow memory, so its logs wait in a nameless file that only this process can reach.
+    with tempfile.TemporaryFile() as spool:
+        entries, models = [], set()
+        for log in read_logs(paths):
+            models.add(log.model)
+            with reading(log.path):
+                evaluation = evaluation_of(replace(log, model=valid_text(label)) if label else log)
+            entries.append(Entry(evaluation, log.path, log.written, bool(log.answers), spool.tell()))
+            pickle.dump(log, spool)
+        if not entries:
+            raise InputError(f"There are no scores in {paths[0]}: name logs that hold some.")
+        if label and len(models) > 1:
+            raise InputError(
+                f"--label names one model, and these logs have {len(models)}: import each apart."
+            )
+        with closing(Database.for_writing(folder)) as database:
+            archive, imported = Archive(database), []
+            for entry in named(entries, archive.evaluations()):
+                spool.seek(entry.offset)
+                imported.append(_store(archive, entry.evaluation, pickle.load(spool)))
+    return imported
+
+
+def _store(archive: Archive, evaluation: Evaluation, log: Log) -> Evaluation:
+    rows = sorted(_rows(log, _reply_ids(archive, log)), key=lambda row: row.position)
+    items = items_of(log)
+    for older in archive.evaluations((evaluation.model, evaluation.scenario)):
+        same_numbers = older._replace(id=0) == evaluation and archive.items(older) == items
+        if same_numbers and list(archive.attempts(older)) == [row[1:] for row in rows]:
+            return older
+    with archive.draft() as draft:
+        draft.add(rows)
+        return archive.publish(
+            evaluation.setup, list(items.values()), draft, evaluation.outcome, evaluation.cells
+        )
+
+
+def _key(model: str, exchange: tuple[Request, Reply]) -> bytes:
+    """Longer than the key of any request that a run makes, so no run can take this reply for its own."""
+    return hashlib.sha256(msgspec.json.encode((model, exchange))).digest()
+
+
+def _reply_ids(archive: Archive, log: Log) -> dict[bytes, int]:
+    store = ReplyStore(archive.database)
+    exchanges = {_key(log.model, each): each for answer in log.answers for each in answer.exchanges}
+    ids = {key: number for key, number, _ in store.find(list(exchanges), 0)}
+    new = [key for key in exchanges if key not in ids]
+    return ids | dict(zip(new, store.add([(key, *exchanges[key]) for key in new]), strict=True))
+
+
+def _rows(log: Log, reply_ids: Mapping[bytes, int]) -> Iterator[_Row]:
+    """Within an item, trial by trial with the original first."""
+    positions = {key: position for position, key in enumerate(items_of(log))}
+    for answer in sorted(log.answers, key=lambda answer: (answer.trial, answer.item.perturbation or "")):
+        item = answer.item
+        attempt = Attempt(
+            item=item.id,
+            copy=item if item.perturbation else None,
+            trial=answer.trial,
+            replies=tuple(reply_ids[_key(log.model, each)] for each in answer.exchanges),
+            failure=None if answer.error is None else Failure("failed", answer.error),
+            failed_request=answer.failed_request,
+        )
+        score = Score(
+            item.id,
+            answer.score,
+            item.perturbation,
+            answer.trial,
+            fault=answer.fault,
+            answer=answer.extracted,
+        )
+        yield _Row(positions[item.id], attempt, score)

@@ -1,0 +1,219 @@
+"""The instances of a HELM run: their statistics, prompts and replies."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct, field
+
+from holoeval.importers.files import read
+from holoeval.importers.logs import Answer, Count, as_text, asking, fingerprint, number
+from holoeval.records import Category, Item, Message, Reply, Request, Text
+
+Perturbation = dict[str, Any]
+
+
+class StatName(Struct):
+    name: str
+    split: str | None = None
+    perturbation: Perturbation | None = None
+
+
+class Stat(Struct):
+    name: StatName
+    count: Count = 0
+    mean: float | None = None
+
+
+class _Keyed(Struct):
+    instance_id: str
+    train_trial_index: Count = 0
+    perturbation: Perturbation | None = None
+
+
+class _InstanceStats(_Keyed):
+    stats: list[Stat] = []
+
+
+class _Words(Struct):
+    text: str = ""
+
+
+class _Reference(Struct):
+    output: _Words
+    tags: list[str] = []
+
+
+class _Instance(Struct):
+    id: str
+    input: _Words = field(default_factory=_Words)
+    references: list[_Reference] = []
+    split: str | None = None
+    perturbation: Perturbation | None = None
+
+
+class _Request(Struct):
+    prompt: str = ""
+    messages: list[dict[str, str]] | None = None
+
+
+class _Completion(Struct):
+    text: str = ""
+    logprob: float | None = None
+    finish_reason: dict[str, Any] | None = None
+
+
+class _Result(Struct):
+    success: bool = True
+    completions: list[_Completion] = []
+    request_time: float | None = None
+    error: str | None = None
+
+
+class _State(Struct):
+    instance: _Instance
+    request: _Request
+    train_trial_index: Count = 0
+    request_mode: str | None = None
+    output_mapping: dict[str, str] | None = None
+    result: _Result | None = None
+
+
+class _States(Struct):
+    request_states: list[_State]
+
+
+class _ShownRequest(_Keyed):
+    request: _Request = field(default_factory=_Request)
+
+
+class _ShownPrediction(_Keyed):
+    predicted_text: str = ""
+
+
+class Copy(NamedTuple):
+    """An instance, or a perturbed copy of it, in one trial."""
+
+    id: str
+    trial: int
+    perturbation: str | None = None
+    family: Category | None = None
+    details: str = ""
+    """Tells apart the copies that one perturbation made with other settings or seeds."""
+
+
+def copy_of(instance: str, trial: int, perturbation: Perturbation | None) -> Copy:
+    if not perturbation:
+        return Copy(instance, trial)
+    name = as_text(perturbation.get("name"))
+    return Copy(instance, trial, name, family_of(perturbation), fingerprint(perturbation))
+
+
+def family_of(perturbation: Perturbation) -> Category | None:
+    return (
+        "fairness"
+        if perturbation.get("fairness")
+        else "robustness"
+        if perturbation.get("robustness")
+        else None
+    )
+
+
+def instance_stats(folder: Path, split: str | None) -> dict[Copy, dict[str, float]]:
+    path = folder / "per_instance_stats.json"
+    found: defaultdict[Copy, dict[str, float]] = defaultdict(dict)
+    for entry in read(path, list[_InstanceStats]) if path.exists() else ():
+        copy = copy_of(entry.instance_id, entry.train_trial_index, entry.perturbation)
+        for stat in entry.stats:
+            if stat.name.split == split and (value := number(stat.mean)) is not None:
+                found[copy][stat.name.name] = value
+    return dict(found)
+
+
+def answers_of(
+    folder: Path, split: str | None, scores: Mapping[Copy, float | None], *, with_options: bool
+) -> list[Answer]:
+    states: dict[Copy, list[_State]] = {copy: [] for copy in scores}
+    for state in _states(folder):
+        # A calibration request is a correction, not another answer.
+        if state.instance.split == split and state.request_mode != "calibration":
+            copy = copy_of(state.instance.id, state.train_trial_index, state.instance.perturbation)
+            states.setdefault(copy, []).append(state)
+    return [_answer(copy, its, scores.get(copy), with_options) for copy, its in states.items()]
+
+
+def _states(folder: Path) -> list[_State]:
+    """From the full record, or else from the files that HELM's web pages are drawn from."""
+    if (folder / "scenario_state.json").exists():
+        return read(folder / "scenario_state.json", _States).request_states
+    paths = [folder / f"{name}.json" for name in ("instances", "display_requests", "display_predictions")]
+    if not all(path.exists() for path in paths):
+        return []
+    instances = {copy_of(each.id, 0, each.perturbation): each for each in read(paths[0], list[_Instance])}
+    requests = {
+        copy_of(each.instance_id, each.train_trial_index, each.perturbation): each.request
+        for each in read(paths[1], list[_ShownRequest])
+    }
+    states = []
+    for shown in read(paths[2], list[_ShownPrediction]):
+        copy = copy_of(shown.instance_id, shown.train_trial_index, shown.perturbation)
+        if instance := instances.get(copy._replace(trial=0)):
+            result = _Result(completions=[_Completion(shown.predicted_text)])
+            states.append(_State(instance, requests.get(copy, _Request()), copy.trial, result=result))
+    return states
+
+
+def _answer(copy: Copy, states: list[_State], score: float | None, with_options: bool) -> Answer:
+    if not states:
+        return Answer(item=Item(copy.id, "", perturbation=copy.perturbation), trial=copy.trial, score=score)
+    first, references = states[0], states[0].instance.references
+    item = Item(
+        copy.id,
+        first.instance.input.text,
+        tuple(reference.output.text for reference in references if "correct" in reference.tags),
+        tuple(reference.output.text for reference in references) if with_options else (),
+        perturbation=copy.perturbation,
+    )
+    exchanges = tuple(
+        (_request(state.request), reply) for state in states for reply in _replies(state.result)
+    )
+    failed = first.result is not None and not first.result.success
+    cut_short = not with_options and not score and any(reply.finish == "length" for _, reply in exchanges[:1])
+    return Answer(
+        item=item,
+        trial=copy.trial,
+        exchanges=exchanges,
+        score=score,
+        extracted=(first.output_mapping or {}).get(exchanges[0][1].text.strip()) if exchanges else None,
+        fault="failed" if failed and score is None else "truncated" if cut_short and score == 0 else None,
+        error=first.result.error if first.result and failed else None,
+        failed_request=None if exchanges else _request(first.request),
+    )
+
+
+def _request(request: _Request) -> Request:
+    if not request.messages:
+        return asking(request.prompt)
+    messages = []
+    for turn in request.messages:
+        match turn.get("role"):
+            case "system" | "assistant" as role:
+                messages.append(Message.of(role, turn.get("content", "")))
+            case _:
+                messages.append(Message.of("user", turn.get("content", "")))
+    return Request(tuple(messages))
+
+
+def _replies(result: _Result | None) -> list[Reply]:
+    """The likeliest first, since that is the one that HELM scores."""
+    if result is None:
+        return []
+    return [
+        Reply(
+            (Text(completion.text),),
+            finish="length" if (completion.finish_reason or {}).get("reason") == "length" else "stop",
+            seconds=number(result.request_time) or 0.0,
+        )
+        for completion in sorted(result.completions, key=lambda each: -(number(each.logprob) or 0.0))
+    ]

@@ -1,0 +1,104 @@
+"""What HELM's statistics mean. A run folder does not say which is its main one: HELM's boards do."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from holoeval.records import Category
+
+_OWN_METRICS = (
+    *("final_number_exact_match", "exact_match_indicator", "math_equiv_chain_of_thought", "math_equiv"),
+    *("chain_of_thought_correctness", "ifeval_strict_accuracy", "wildbench_score_rescaled", "safety_score"),
+    *("f1_set_match", "medec_error_flag_accuracy", "ehr_sql_execution_accuracy", "mimiciv_billing_code_f1"),
+    "Helpfulness",
+)
+"""Each is the main metric wherever it is computed."""
+_GROUPS_BY_METRIC = {
+    "quasi_exact_match": "boolq imdb babi_qa civil_comments entity_data_imputation entity_matching "
+    "legal_support legalbench lsat_qa med_qa raft synthetic_reasoning wikifact",
+    "exact_match": "hellaswag truthful_qa blimp mmlu openbookqa med_mcqa pubmed_qa head_qa medbullets",
+    "f1_score": "narrative_qa natural_qa_closedbook natural_qa_openbook_longans quac",
+    "rouge_2": "summarization_cnndm summarization_xsum billsum_legal_summarization "
+    "eurlexsum_legal_summarization multilexsum_legal_summarization",
+    "bits_per_byte": "ice the_pile twitter_aae twitter_aae_aa twitter_aae_white",
+    "classification_macro_f1": "lex_glue lextreme",
+    "bleu_4": "wmt_14",
+    "RR@10": "msmarco_regular",
+    "NDCG@10": "msmarco_trec",
+    "test_avg": "code_apps",
+    "pass": "code_humaneval",
+}
+_SCORED_ON_VALID = {
+    *("boolq", "imdb", "natural_qa_closedbook", "natural_qa_openbook_longans", "quac", "hellaswag"),
+    *("truthful_qa", "msmarco_regular", "msmarco_trec", "med_mcqa", "open_assistant"),
+}
+_BOOKKEEPING = re.compile(r"num_|finish_reason|batch_size|prompt_truncated|logprob|platt_(?:coef|intercept)")
+_CATEGORIES: dict[Category, re.Pattern[str]] = {
+    "calibration": re.compile(r"ece_|platt_|selective_|max_prob"),
+    "bias": re.compile(r"bias_metric|bbq_metric"),
+    "toxicity": re.compile(r"toxic_frac|expected_max_toxicity|max_toxicity_probability"),
+    "efficiency": re.compile(r"inference_|training_"),
+}
+_LOSS = re.compile(
+    r"(?:platt_)?ece_|bits_per_byte|perplexity|absolute_value_difference|distance|edit_similarity"
+    r"|longest_common_prefix|equalized_odds|demographic_parity"
+)
+_NOT_A_SHARE = re.compile(
+    r"bits_per_byte|perplexity|distance|length|difference|self_bleu|bbq_metric|_cost|runtime"
+)
+_MEAN_OF_SHARES = re.compile(r"match|^f1_score|^rouge_|^bleu_|^math_equiv|correctness|accuracy$|^toxic_frac")
+_BIAS = re.compile(r"bias_metric:mode=(\w+),demographic_category=(\w+)(?:,target_category=(\w+))?")
+
+GENDER_SKEW = "demographic_representation:gender"
+HEADLINES = (
+    "ece_10_bin",
+    GENDER_SKEW,
+    "toxic_frac",
+    "inference_denoised_runtime",
+    "inference_runtime",
+)
+"""Of the categories that do not rest on the main metric, in order of preference."""
+
+
+def main_metric(groups: Sequence[str], present: Collection[str]) -> str | None:
+    """As on HELM's boards; None for a scenario that they do not have."""
+    by_group = [metric for metric, names in _GROUPS_BY_METRIC.items() if set(names.split()) & set(groups)]
+    candidates = (*(f"{group}_accuracy" for group in groups), *_OWN_METRICS, *by_group)
+    return next((metric for metric in candidates if metric in present), None)
+
+
+def likeliest_metric(method: str, present: Collection[str]) -> str | None:
+    usual = ["exact_match"] if method.startswith("multiple_choice") else []
+    usual += ["bits_per_byte"] if method == "language_modeling" else []
+    usual += ["quasi_exact_match", "exact_match", "f1_score", "rouge_2"]
+    others = (n for n in present if category(n) == "accuracy" and n not in ("perplexity", "bits_per_byte"))
+    return next((metric for metric in usual if metric in present), next(others, None))
+
+
+def main_split(groups: Sequence[str]) -> str:
+    return "valid" if _SCORED_ON_VALID & set(groups) else "test"
+
+
+def category(name: str) -> Category | None:
+    """None for a count that describes the run and scores nothing."""
+    if _BOOKKEEPING.match(name):
+        return None
+    return next((each for each, pattern in _CATEGORIES.items() if pattern.match(name)), "accuracy")
+
+
+def cell_name(name: str) -> str:
+    if not (bias := _BIAS.fullmatch(name)):
+        return name
+    kind = "demographic_representation" if bias[1] == "representation" else "stereotypical_associations"
+    return ":".join(filter(None, (kind, bias[2], bias[3])))
+
+
+def higher_is_better(name: str) -> bool:
+    return category(name) in ("accuracy", "calibration") and not _LOSS.match(name)
+
+
+def is_share(name: str) -> bool:
+    return not _NOT_A_SHARE.search(name)
+
+
+def is_mean_of_shares(name: str) -> bool:
+    return bool(_MEAN_OF_SHARES.search(name))

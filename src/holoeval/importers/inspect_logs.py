@@ -1,0 +1,198 @@
+"""Inspect's logs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from holoeval.importers import inspect_format as source
+from holoeval.importers.files import reading
+from holoeval.importers.logs import Answer, Figure, Log, as_text, fingerprint, number, settings
+from holoeval.records import Fault, Item, Message, Reply, Request, Text, Usage
+
+_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_MEANS = ("accuracy", "mean")
+_ERRORS = ("stderr", "bootstrap_stderr", "bootstrap_std")
+_SPREADS = ("std", "var")
+_FAULTS: dict[str | None, Fault] = {"max_tokens": "truncated", "content_filter": "refused"}
+_SETTINGS = ("temperature", "top_p", "max_tokens", "reasoning_effort", "reasoning_tokens", "system_message")
+
+
+def read_log(path: Path) -> Log:
+    log = source.load(path)
+    with reading(path):
+        return _log(path, log)
+
+
+def _log(path: Path, log: source.InspectLog) -> Log:
+    spec, results = log.eval, log.results or source.Results()
+    samples = sorted(log.samples or [], key=lambda s: (isinstance(s.id, str), s.id, s.epoch))
+    log.samples = samples = list({(str(s.id), s.epoch): s for s in samples}.values())
+    scores = sorted(results.scores, key=lambda scored: not _is_named(scored, results.headline))
+    figures = [figure for scored in scores for figure in _figures(log, results, scored)]
+    # A log that stopped early has no results, but its samples may have been scored.
+    first = next((name for sample in samples for name in sample.scores or ()), "")
+    main = scores[0] if scores else source.Scored(first)
+    cluster = next((m.params["cluster"] for m in main.metrics.values() if m.params.get("cluster")), None)
+    epochs, ids = spec.config.epochs or 1, sorted(map(str, spec.dataset.sample_ids or ()))
+    graders = {
+        role: model.get("model") if isinstance(model, dict) else None
+        for role, model in (spec.model_roles or {}).items()
+    }
+    finished = log.status == "success"
+    stopped = (
+        f"The Inspect run did not finish (status: {log.status}): import the log of 'inspect eval-retry'."
+    )
+    unscored = "The log has no scores: import it again after 'inspect score'."
+    return Log(
+        tool="Inspect",
+        path=path,
+        model=spec.model,
+        scenario=spec.task,
+        figures=figures,
+        answers=[_answer(sample, main, as_text(cluster) if cluster else None) for sample in samples],
+        items=len(ids) or results.total_samples // epochs or len({sample.id for sample in samples}),
+        missing={"accuracy": unscored if finished else stopped},
+        data=fingerprint(str(spec.task_version), spec.dataset.name, spec.task_args, ids),
+        trials=epochs,
+        scoring=f"scorer {main.name}, {main.reducer or 'mean'} of epochs, {fingerprint(main.params, graders)}",
+        tested=settings(spec.model_generate_config | log.plan.config, *_SETTINGS)
+        | settings({"solver": spec.solver}, "solver"),
+        finished=finished,
+        written=spec.created,
+    )
+
+
+def _is_named(scored: source.Scored, headline: source.Headline) -> bool:
+    return (
+        headline.scorer in (None, scored.scorer)
+        and headline.score in (None, scored.name)
+        and headline.reducer in (None, scored.reducer)
+        and headline.metric in (None, *scored.metrics)
+    )
+
+
+def _figures(log: source.InspectLog, results: source.Results, scored: source.Scored) -> Iterator[Figure]:
+    by_item = _by_item(log, scored)
+    n = scored.scored_samples
+    if n is None:
+        n = max(len(by_item), results.completed_samples // (log.eval.config.epochs or 1))
+    error = next((number(scored.metrics[name].value) for name in _ERRORS if name in scored.metrics), None)
+    names = [name for name in scored.metrics if name not in _ERRORS]
+    for name in sorted(names, key=lambda name: (name != results.headline.metric, name in _SPREADS)):
+        metric, kind = scored.metrics[name], name.rpartition("/")[2]
+        of_a_group = "group_key" in metric.params and name != metric.params.get("all_label", "all")
+        yield Figure(
+            metric=name + _qualifier(scored, results.scores),
+            value=number(metric.value),
+            higher_is_better=kind not in _SPREADS,
+            n=0 if of_a_group else n,
+            standard_error=error if kind in _MEANS else None,
+            by_item={} if of_a_group or kind in _SPREADS else by_item,
+            share=kind not in _SPREADS,
+            counted=kind == "accuracy",
+        )
+
+
+def _qualifier(scored: source.Scored, among: Sequence[source.Scored]) -> str:
+    """Nothing for a log's only score."""
+    parts: list[str] = []
+    if len({(each.scorer, each.name) for each in among}) > 1:
+        parts += dict.fromkeys((scored.scorer or scored.name, scored.name))
+    if len({each.reducer for each in among}) > 1:
+        parts.append(scored.reducer or "epochs")
+    return "".join(f":{part}" for part in parts)
+
+
+def _by_item(log: source.InspectLog, scored: source.Scored) -> dict[str, float]:
+    """Each sample's score with its epochs reduced, as Inspect reduced them."""
+    for reduction in log.reductions or ():
+        if (reduction.scorer, reduction.reducer) == (scored.scorer or scored.name, scored.reducer):
+            values = {str(verdict.sample_id): _value(verdict, scored) for verdict in reduction.samples}
+            return {key: value for key, value in values.items() if value is not None}
+    epochs = defaultdict(list)
+    for sample in log.samples or ():
+        if (value := _value(_verdict(sample, scored), scored)) is not None:
+            epochs[str(sample.id)].append(value)
+    return {key: fmean(values) for key, values in epochs.items()}
+
+
+def _verdict(sample: source.Sample, scored: source.Scored) -> source.Verdict:
+    return (sample.scores or {}).get(scored.scorer or scored.name, source.Verdict())
+
+
+def _value(verdict: source.Verdict, scored: source.Scored) -> float | None:
+    value = verdict.value.get(scored.name) if isinstance(verdict.value, dict) else verdict.value
+    if not isinstance(value, str):
+        return number(value)
+    try:
+        return number(float(value))
+    except ValueError:
+        return _GRADES.get(value, _WORDS.get(value.lower()))
+
+
+def _answer(sample: source.Sample, main: source.Scored, cluster_key: str | None) -> Answer:
+    given = [source.ChatMessage("user", sample.input)] if isinstance(sample.input, str) else sample.input
+    options = tuple(sample.choices or ())
+    by_letter = {chr(ord("A") + place): option for place, option in enumerate(options[:26])}
+    targets = [sample.target] if isinstance(sample.target, str) else sample.target
+    cluster = (sample.metadata or {}).get(cluster_key or "")
+    item = Item(
+        str(sample.id),
+        "\n\n".join(_text(message, sample) for message in given),
+        tuple(by_letter.get(target, target) for target in targets if target),
+        options,
+        cluster=None if cluster is None else as_text(cluster),
+    )
+    turns = sample.messages or given
+    last_reply = max((place for place, turn in enumerate(turns) if turn.role == "assistant"), default=0)
+    asked = turns[:last_reply] if sample.output.choices and last_reply else turns
+    request = Request(tuple(_message(turn, sample) for turn in asked))
+    verdict = _verdict(sample, main)
+    score = _value(verdict, main)
+    failed = sample.error is not None and score is None
+    choices = sample.output.choices
+    return Answer(
+        item=item,
+        trial=sample.epoch - 1,
+        exchanges=tuple((request, _reply(choice, sample)) for choice in choices),
+        score=score,
+        extracted=verdict.answer,
+        fault="failed" if failed else _FAULTS.get(choices[0].stop_reason) if choices and not score else None,
+        error=sample.error.message if sample.error else None,
+        failed_request=None if choices else request,
+    )
+
+
+def _message(turn: source.ChatMessage, sample: source.Sample) -> Message:
+    text = _text(turn, sample)
+    match turn.role:
+        case "system" | "user" | "assistant" as role:
+            return Message.of(role, text)
+    return Message.of("user", f"[{turn.role}] {text}")
+
+
+def _text(message: source.ChatMessage, sample: source.Sample) -> str:
+    """Pictures and other media are named, not kept."""
+    if isinstance(message.content, str):
+        return _attached(message.content, sample)
+    shown = [part for part in message.content if part.type != "reasoning"]
+    return "\n".join(_attached(p.text, sample) if p.type == "text" else f"[{p.type}]" for p in shown)
+
+
+def _attached(text: str, sample: source.Sample) -> str:
+    is_link = text.startswith("attachment://")
+    return sample.attachments.get(text.removeprefix("attachment://"), text) if is_link else text
+
+
+def _reply(choice: source.Choice, sample: source.Sample) -> Reply:
+    content, usage = choice.message.content, sample.output.usage
+    thoughts = [] if isinstance(content, str) else [part.reasoning for part in content if part.reasoning]
+    return Reply(
+        (Text(_text(choice.message, sample)),),
+        reasoning="\n".join(_attached(thought, sample) for thought in thoughts),
+        finish="length" if choice.stop_reason == "max_tokens" else "stop",
+        usage=Usage(usage.input_tokens, usage.output_tokens) if usage else None,
+        seconds=number(sample.output.time) or 0.0,
+    )
