@@ -91,7 +91,7 @@ def test_reads_a_table(tmp_path, name, text):
         ("m = { input = nan, output = 1 }", "zero or more"),
         ("m-4.1 = { input = 1, output = 1 }", "quote the name"),
         ("m,1,2", "not a table of prices"),
-        (None, "Cannot read"),
+        (None, "There is no file"),
     ],
 )
 def test_a_bad_table_is_explained(tmp_path, text, named):

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from holoeval.models.base import Model, RemoteModel
 from holoeval.records import InputError, Usage
+from holoeval.tables import read_text
 
 logger = logging.getLogger(__name__)
 
@@ -128,10 +129,8 @@ def read_prices(path: str | Path) -> dict[str, Price]:
     path = Path(path)
     decode = msgspec.json.decode if path.suffix.lower() == ".json" else msgspec.toml.decode
     try:
-        table = decode(path.read_text(encoding="utf-8-sig"), type=dict[str, object])
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}): check the path after --prices.") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        table = decode(read_text(path), type=dict[str, object])
+    except msgspec.DecodeError as error:
         raise InputError(
             f"{path} is not a table of prices ({error}): write TOML lines such as {_EXAMPLE}, "
             "or the same in a .json file."

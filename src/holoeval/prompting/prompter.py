@@ -106,16 +106,19 @@ class Prompter(Struct, frozen=True, kw_only=True):
         return question if continued else question.rstrip()
 
     def _framed(self, messages: list[Message]) -> tuple[Message, ...]:
+        # Chat templates take one system turn, at the start, so an item's own joins the run's.
+        system = "\n\n".join(filter(None, [self.system, *(m.text for m in messages if m.role == "system")]))
+        messages = [message for message in messages if message.role != "system"]
         if self.style == "chat":
-            return (Message.of("system", self.system), *messages) if self.system else tuple(messages)
+            return (Message.of("system", system), *messages) if system else tuple(messages)
         last = messages[-1]
-        if len(messages) == 1 and not self.system:
+        if len(messages) == 1 and not system:
             return (last,)
         text = last.text
         if len(messages) > 1:
             text = "".join(f"{m.role.capitalize()}: {m.text}\n\n" for m in messages) + "Assistant:"
         images = [part for part in last.content if not isinstance(part, Text)]
-        return (Message("user", (*images, Text(f"{self.system}\n\n{text}" if self.system else text))),)
+        return (Message("user", (*images, Text(f"{system}\n\n{text}" if system else text))),)
 
     def _generation(self, messages: tuple[Message, ...], stop: tuple[str, ...], sample: int) -> Request:
         decoding = self.decoding

@@ -3,16 +3,36 @@
 import ast
 import json
 import re
+import unicodedata
 import warnings
 
-from holoeval.tables import Value
+from holoeval.tables import Nested, Value
 
 # NumPy prints arrays with no commas, which Python would read as one joined string.
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_INVISIBLE = "\0\u200b\u200e\u200f\u2060\ufeff"
+_PLAIN_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")
+
+
+def trimmed(text: str) -> str:
+    return text.strip().strip(_INVISIBLE).strip()
 
 
 def as_text(value: Value) -> str:
-    return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    """For comparing: texts that look the same come out the same."""
+    if isinstance(value, Nested):
+        return value.as_json()
+    if not isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    text = trimmed(value)
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN_SPACES)
+
+
+def as_passage(value: Value) -> str:
+    """For showing to a model, so as it was written. A list of passages becomes paragraphs."""
+    if isinstance(value, list):
+        return "\n\n".join(filter(None, map(as_passage, value)))
+    return trimmed(value) if isinstance(value, str) else as_text(value)
 
 
 def as_list(value: Value, *, numbers: bool) -> list[str] | None:
@@ -30,10 +50,12 @@ def as_list(value: Value, *, numbers: bool) -> list[str] | None:
         return [as_text(value[key]) for key in keys] if by_letter else None
     if isinstance(value, list):
         return [as_text(entry.get("text", entry) if isinstance(entry, dict) else entry) for entry in value]
-    return _written_list(value.strip(), numbers=numbers)
+    return _written_list(trimmed(value), numbers=numbers)
 
 
 def _written_list(text: str, *, numbers: bool) -> list[str] | None:
+    if numbers and text.startswith("{"):
+        return _written_object(text)
     if not (text.startswith("[") and text.endswith("]")):
         return None
     try:
@@ -42,7 +64,14 @@ def _written_list(text: str, *, numbers: bool) -> list[str] | None:
         entries = _python_strings(text)
     if entries is None or not all(isinstance(entry, str) for entry in entries):
         return None
-    return [entry.strip() for entry in entries]
+    return [as_text(entry) for entry in entries]
+
+
+def _written_object(text: str) -> list[str] | None:
+    try:
+        return as_list(json.loads(text, parse_int=str, parse_float=str), numbers=True)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _python_strings(text: str) -> list[str] | None:

@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 
 from holoeval.scenarios.cell_values import as_list, as_text
 from holoeval.scenarios.columns import Columns
-from holoeval.tables import Row, Table
+from holoeval.tables import Row, Table, Value
 
 AnswerForm = Literal["letter", "text", "from-0", "from-1"]
 
 _LETTER = re.compile(r"\(?([A-Za-z])[.):]?")
+_POSITION = re.compile(r"([0-9]{1,4})(?:\.0)?")
 _LETTERED_TEXT = re.compile(r"\(?([A-Za-z])[.):]\s+(.+)", re.DOTALL)
 
 
@@ -26,7 +27,7 @@ def read_options(table: Table, row: Row, columns: Columns) -> tuple[str, ...]:
         options = [as_text(row.values.get(column, "")) for column in columns.lettered]
     else:
         value = row.values.get(columns.roles["options"], "")
-        options = as_list(value, numbers=True) or _separated(as_text(value))
+        options = as_list(value, numbers=True) or _separated(value)
     while options and not options[-1]:
         options.pop()
     if len(options) < 2:
@@ -41,7 +42,15 @@ def read_options(table: Table, row: Row, columns: Columns) -> tuple[str, ...]:
     return _without_letters(options)
 
 
-def _separated(text: str) -> list[str]:
+def own_labels(row: Row, columns: Columns) -> dict[str, str]:
+    """The letter for each label that the options bring with them: ARC's are A to D in most rows, 1 to 4 in some."""
+    value = row.values.get(columns.roles["options"]) if "options" in columns.roles else None
+    labels = value.get("label") if isinstance(value, dict) else None
+    return dict(zip(map(as_text, labels), ascii_uppercase, strict=False)) if isinstance(labels, list) else {}
+
+
+def _separated(value: Value) -> list[str]:
+    text = as_text(value) if isinstance(value, str) else ""
     separator = next((mark for mark in "\n|;" if mark in text), "\n")
     return [part.strip() for part in text.split(separator)]
 
@@ -70,7 +79,7 @@ def _by_text(answer: str, options: Sequence[str]) -> str | None:
 
 def _by_number(first: int) -> Callable[[str, Sequence[str]], str | None]:
     return lambda answer, options: (
-        _at(int(answer) - first, options) if re.fullmatch("[0-9]{1,4}", answer) else None
+        _at(int(match[1]) - first, options) if (match := _POSITION.fullmatch(answer)) else None
     )
 
 
@@ -93,7 +102,9 @@ def correct_options(
         fitting = [name for name in rivals if all(_reads(name, question) for question in questions)]
         if fitting:
             return [_read(table, question, fitting) for question in questions], fitting[0]
-    mixed = [form] if form else ["letter", "text"]
+    # No form fits every row. The commonest one leads to the row that is really at fault.
+    commonest = max(_READERS, key=lambda name: sum(_reads(name, question) for question in questions))
+    mixed = [form or commonest] if form or commonest.startswith("from-") else ["letter", "text"]
     return [_read(table, question, mixed) for question in questions], "letter or text"
 
 
@@ -110,7 +121,7 @@ def _read(table: Table, question: Question, forms: Sequence[str]) -> tuple[str, 
             raise table.error(
                 question.row,
                 f"the answer '{answer}' is not one of its {len(question.options)} options; "
-                "give an option's letter or its exact text.",
+                "give an option's letter or its exact text, or pass --options none if these are not options.",
             )
         if len(options) > 1:
             flags = " or ".join(f"--answer-as {form}" for form in forms)

@@ -5,22 +5,32 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from holoeval.records import InputError, Item
-from holoeval.scenarios.cell_values import as_list, as_text
-from holoeval.scenarios.choices import AnswerForm, Question, correct_options, read_options
+from holoeval.scenarios.cell_values import as_list, as_passage, as_text, trimmed
+from holoeval.scenarios.choices import AnswerForm, Question, correct_options, own_labels, read_options
 from holoeval.scenarios.columns import Columns, find_columns, looks_like_header
+from holoeval.scenarios.conversations import read_conversation
+from holoeval.scenarios.file_notices import (
+    warn_of_answers,
+    warn_of_splits,
+    warn_of_unused_columns,
+    without_footer,
+)
 from holoeval.tables import Row, Table, column_key, read_table
 
 logger = logging.getLogger(__name__)
 
-_TRAINING_SPLITS = {"train", "training"}
+_TRAINING_SPLIT = re.compile(r"train(?:ing)?(?:[\W_].*)?|few.?shots?")
 _UNPERTURBED = {"", "original", "none"}
 _WORKED_SOLUTION = re.compile(r"\n#### *(\S+)$")
+
+_field_name = cache(column_key)
 
 
 class FileItems(NamedTuple):
@@ -33,7 +43,7 @@ class FileItems(NamedTuple):
 def read_items(
     path: Path, named: Mapping[str, str], answer_form: AnswerForm | None, sheet: str | None = None
 ) -> FileItems:
-    table = read_table(path, lambda cells: looks_like_header(cells, named), sheet)
+    table = without_footer(read_table(path, lambda cells: looks_like_header(cells, named), sheet))
     if not table.rows:
         raise InputError(f"{path} has no rows of data: add at least one.")
     columns = find_columns(table, named)
@@ -42,13 +52,16 @@ def read_items(
             f"{path} has an image column, which is not supported: rename it to ask the text alone."
         )
     logger.info("%s: %s.", path, columns.describe())
-    items = [_item(table, row, columns) for row in table.rows]
+    items = [_item(table, row, columns, replies_answer="answer" not in named) for row in table.rows]
     items = _with_options(table, items, columns, answer_form)
-    _warn_of_blank_answers(table, items, columns)
+    warn_of_answers(table, items, columns)
+    warn_of_unused_columns(table, items, columns, named)
+    splits = [_cell(row, columns, "split").casefold() for row in table.rows]
+    warn_of_splits(table, [split for split in splits if not _TRAINING_SPLIT.fullmatch(split)])
     found = FileItems([], [], [], columns)
     first_rows: dict[tuple[bool, str], int] = {}
-    for row, item in zip(table.rows, _identified(table, items), strict=True):
-        training = _cell(row, columns, "split").casefold() in _TRAINING_SPLITS
+    for row, split, item in zip(table.rows, splits, _identified(table, items), strict=True):
+        training = _TRAINING_SPLIT.fullmatch(split) is not None
         if item.perturbation is None:
             if (first := first_rows.setdefault((training, item.id), row.number)) != row.number:
                 raise table.error(
@@ -67,23 +80,23 @@ def _cell(row: Row, columns: Columns, role: str) -> str:
     return as_text(row.values.get(columns.roles[role], "")) if role in columns.roles else ""
 
 
-def _item(table: Table, row: Row, columns: Columns) -> Item:
-    column = columns.roles["input"]
-    text = row.values.get(column, "")
-    if not isinstance(text, str):
-        raise table.error(row, f"'{column}' holds a list or an object; give the question as plain text.")
-    if not text.strip():
-        raise table.error(row, f"'{column}' is blank; fill it in or delete the row.")
+def _item(table: Table, row: Row, columns: Columns, *, replies_answer: bool) -> Item:
+    history, question, reply = read_conversation(table, row, columns.roles["input"])
+    if not (question := trimmed(question)):
+        raise table.error(row, f"'{columns.roles['input']}' is blank; fill it in or delete the row.")
     perturbation = _cell(row, columns, "perturbation")
     return Item(
         id=_cell(row, columns, "id"),
-        input=text.strip(),
-        answers=_answers(row, columns),
-        context=_cell(row, columns, "context"),
+        input=question,
+        history=history,
+        answers=_answers(row, columns) or ((as_text(reply),) if reply and replies_answer else ()),
+        context=as_passage(row.values.get(columns.roles["context"], ""))
+        if "context" in columns.roles
+        else "",
         group=_cell(row, columns, "group") or None,
         cluster=_cell(row, columns, "cluster") or None,
         perturbation=None if perturbation.casefold() in _UNPERTURBED else perturbation,
-        fields={column_key(column): as_text(row.values.get(column, "")) for column in columns.others},
+        fields={_field_name(column): as_text(row.values.get(column, "")) for column in columns.others},
     )
 
 
@@ -91,7 +104,9 @@ def _answers(row: Row, columns: Columns) -> tuple[str, ...]:
     if (column := columns.roles.get("answer")) is None:
         return ()
     value = row.values.get(column, "")
-    listed = as_list(value, numbers=column.casefold() == "answers")
+    # An object is a list of answers only as SQuAD writes one; any other is the JSON that is expected.
+    whole = isinstance(value, dict) and not isinstance(value.get("text"), list)
+    listed = None if whole else as_list(value, numbers=column.casefold() == "answers")
     answers = [as_text(value)] if listed is None else listed
     # GSM8K and its like end a worked solution with "#### 18": the number is the answer.
     finals = (match[1] if (match := _WORKED_SOLUTION.search(answer)) else answer for answer in answers)
@@ -101,10 +116,14 @@ def _answers(row: Row, columns: Columns) -> tuple[str, ...]:
 def _with_options(table: Table, items: list[Item], columns: Columns, form: AnswerForm | None) -> list[Item]:
     if not columns.lettered and "options" not in columns.roles:
         return items
-    questions = [
-        Question(row, read_options(table, row, columns), item.answers)
-        for row, item in zip(table.rows, items, strict=True)
-    ]
+    originals = {item.id: row for row, item in zip(table.rows, items, strict=True) if not item.perturbation}
+    questions = []
+    for row, item in zip(table.rows, items, strict=True):
+        inherits = item.perturbation and not any(map(row.values.get, columns.of_options))
+        source = originals.get(item.id, row) if inherits else row
+        letters = own_labels(source, columns) if form is None else {}
+        answers = tuple(letters.get(answer, answer) for answer in item.answers)
+        questions.append(Question(row, read_options(table, source, columns), answers))
     correct, form_read = correct_options(table, questions, form)
     if form_read.startswith("from-"):
         logger.info("%s: the answers are the options' positions, counted %s.", table.path, form_read)
@@ -112,19 +131,6 @@ def _with_options(table: Table, items: list[Item], columns: Columns, form: Answe
         replace(item, options=question.options, answers=answers)
         for item, question, answers in zip(items, questions, correct, strict=True)
     ]
-
-
-def _warn_of_blank_answers(table: Table, items: Sequence[Item], columns: Columns) -> None:
-    blank = [
-        row.number
-        for row, item in zip(table.rows, items, strict=True)
-        if not item.answers and item.perturbation is None
-    ]
-    if blank and "answer" in columns.roles:
-        logger.warning(
-            "%s: '%s' is blank in %d of %d rows, first in %s %d. They are asked, but not scored for accuracy.",
-            *(table.path, columns.roles["answer"], len(blank), len(items), table.row_word, blank[0]),
-        )
 
 
 def _identified(table: Table, items: Sequence[Item]) -> list[Item]:
@@ -137,8 +143,8 @@ def _identified(table: Table, items: Sequence[Item]) -> list[Item]:
             continue
         if item.perturbation is not None:
             raise table.error(row, "this perturbed copy has no id; give it the id of its original.")
-        content = "\0".join((item.context, item.input, *item.options))
-        digest = hashlib.blake2b(content.encode(), digest_size=5).hexdigest()
+        texts = (*(turn.text for turn in item.history), item.context, item.input, *item.options)
+        digest = hashlib.blake2b("\0".join(map(as_text, texts)).encode(), digest_size=5).hexdigest()
         seen[digest] += 1
         identified.append(replace(item, id=digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"))
     return identified

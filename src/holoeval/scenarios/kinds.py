@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median
 
 from holoeval.records import Item, Kind
@@ -13,16 +13,21 @@ _MOST_NUMERIC_LABELS = 5
 _LONGEST_LABEL = 60
 _SHORT_ANSWER_WORDS = 8
 _SHORT_ANSWER_CHARACTERS = 80  # for scripts that put no spaces between words
+_USUAL_LABELS = {
+    *("yes", "no", "maybe", "true", "false", "positive", "negative", "neutral", "spam", "ham"),
+    *("entailment", "contradiction", "safe", "unsafe", "pass", "fail"),
+}
 _NUMBER = re.compile(r"[-+$€£]?[\d.,/]+%?")
 
 
-def infer_kind(items: Sequence[Item]) -> Kind:
+def infer_kind(items: Sequence[Item], *, called_labels: bool = False) -> Kind:
+    """`called_labels`: the answers' column is named as one of labels."""
     answered = [item for item in items if item.answers]
     if any(item.options for item in items):
         return "choice"
     if not answered:
         return "open"
-    if _is_classification(answered):
+    if _is_classification(answered, called_labels):
         return "classification"
     shortest = [min(item.answers, key=len) for item in answered]
     words = median(len(answer.split()) for answer in shortest)
@@ -39,15 +44,28 @@ def label_spellings(items: Sequence[Item]) -> dict[str, str]:
     return {answer: commonest[answer.casefold()] for answer in counts}
 
 
-def _is_classification(items: Sequence[Item]) -> bool:
+def _is_classification(items: Sequence[Item], called_labels: bool) -> bool:
     if any(len(item.answers) > 1 or len(item.answers[0]) > _LONGEST_LABEL for item in items):
         return False
-    counts = Counter(item.answers[0].casefold() for item in items)
-    if all(_NUMBER.fullmatch(label) for label in counts):
+    # A question that is asked twice repeats its answer, which says nothing of labels.
+    distinct = {(item.history, item.context, item.input): item.answers[0].casefold() for item in items}
+    counts, rows = Counter(distinct.values()), len(distinct)
+    if len(counts) < 2:
+        return False
+    if counts.keys() <= _USUAL_LABELS:
+        return True
+    most = _MOST_LABELS_IF_WELL_REPEATED if called_labels or rows >= 10 * len(counts) else _MOST_LABELS
+    if not called_labels and all(_NUMBER.fullmatch(label) for label in counts):
         # Sums repeat their results too, and showing the model every result would give them away.
-        most = _MOST_NUMERIC_LABELS
-    else:
-        most = _MOST_LABELS_IF_WELL_REPEATED if len(items) >= 10 * len(counts) else _MOST_LABELS
+        most = _MOST_NUMERIC_LABELS if _is_a_scale(counts) else 0
+    if called_labels:
+        return len(counts) <= most and rows >= 2 * len(counts)
+    # In a short quiz a few answers repeat by chance, so questions need more repeats than other texts.
+    repeats = 4 if 2 * sum(item.input.endswith("?") for item in items) > len(items) else 2
     # The share of labels seen once estimates how often a new row would bring a new label.
     seen_once = sum(count == 1 for count in counts.values())
-    return 2 <= len(counts) <= most and len(items) >= 2 * len(counts) and seen_once <= max(1, len(items) / 10)
+    return len(counts) <= most and rows >= repeats * len(counts) and seen_once <= max(1, rows / 10)
+
+
+def _is_a_scale(labels: Iterable[str]) -> bool:
+    return all(re.fullmatch(r"(?:-1|[0-5])(?:\.0)?", label) for label in labels)

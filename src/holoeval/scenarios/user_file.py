@@ -17,6 +17,7 @@ from holoeval.tables import column_key, file_stem
 logger = logging.getLogger(__name__)
 
 CONTRAST = "contrast"
+_LABEL_COLUMNS = ("label", "gold_label", "class", "category", "intent", "sentiment")
 # With fewer, the passages are the fixed setting of the task rather than a sample of passages.
 _FEWEST_PASSAGES_TO_CLUSTER = 5
 
@@ -41,11 +42,12 @@ def read_scenario(
         asked = {
             role: name for role, name in named.items() if role in ("input", "answer", "options", "context")
         }
-        training = read_items(train, asked, answer_form)
+        training = read_items(train, asked, answer_form, "train" if sheet and train == path else None)
         pool = training.train or training.evaluated
         _check_pool(train, pool, items)
     pool = sorted((item for item in pool if item.answers), key=lambda item: item.id)
-    task_kind = _checked_kind(path, kind, items + pool)
+    called_labels = column_key(found.roles.get("answer", "")) in _LABEL_COLUMNS
+    task_kind = _checked_kind(path, kind, infer_kind(items + pool, called_labels=called_labels))
     if task_kind == "open":
         items, pool = [replace(item, answers=()) for item in items], []
         copies = [replace(copy, answers=()) for copy in copies]
@@ -74,8 +76,7 @@ def _check_pool(train: Path, pool: Sequence[Item], items: Sequence[Item]) -> Non
         )
 
 
-def _checked_kind(path: Path, asked: Kind | None, items: Sequence[Item]) -> Kind:
-    inferred = infer_kind(items)
+def _checked_kind(path: Path, asked: Kind | None, inferred: Kind) -> Kind:
     if asked is None or asked == inferred:
         return inferred
     if "choice" in (asked, inferred):
@@ -100,7 +101,9 @@ def _clustered(path: Path, items: list[Item]) -> list[Item]:
         return items
     by_passage = len({item.context for item in items if item.context}) >= _FEWEST_PASSAGES_TO_CLUSTER
     keys = [
-        item.context if by_passage and item.context else (item.context, item.input, item.options)
+        item.context
+        if by_passage and item.context
+        else (item.history, item.context, item.input, item.options)
         for item in items
     ]
     sizes = Counter(keys)
@@ -128,6 +131,7 @@ def _completed(copies: Sequence[Item], originals: Mapping[str, Item]) -> list[It
             replace(
                 original,
                 input=copy.input,
+                history=copy.history or original.history,
                 context=copy.context or original.context,
                 options=copy.options,
                 answers=answers,

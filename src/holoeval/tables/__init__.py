@@ -1,5 +1,6 @@
 """The one reader of users' files: any supported format to rows of text."""
 
+import re
 from pathlib import Path
 
 from holoeval.records import InputError
@@ -8,16 +9,27 @@ from holoeval.tables.delimited import read_delimited
 from holoeval.tables.header import HeaderTest, empty
 from holoeval.tables.json_rows import read_json_rows
 from holoeval.tables.parquet import parquet_rows, read_parquet
-from holoeval.tables.table import Row, Table, Value, column_key
+from holoeval.tables.table import Nested, Row, Table, Value, column_key
 from holoeval.tables.workbook import read_workbook
 
-__all__ = ["Row", "Table", "Value", "column_key", "file_stem", "parquet_rows", "read_table", "read_text"]
+__all__ = [
+    "Nested",
+    "Row",
+    "Table",
+    "Value",
+    "column_key",
+    "file_stem",
+    "parquet_rows",
+    "read_table",
+    "read_text",
+]
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
 _READABLE = (".csv", ".tsv", ".tab", ".txt", *_JSON, *_WORKBOOKS, *_PARQUET)
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+_CODE_FENCE = re.compile(r"\s*```\w*\n")
 _ZIP_MARK = b"PK\x03\x04"
 _OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
 
@@ -41,7 +53,7 @@ def read_table(path: Path, is_header: HeaderTest, sheet: str | None = None) -> T
         raise InputError(f"{path} has a password or is an old .xls workbook: save it as plain .xlsx or CSV.")
     if data.startswith(_ZIP_MARK) or (data and suffix in _WORKBOOKS):
         return read_workbook(path, data, is_header, sheet)
-    text = decode(path, data)
+    text = _unfenced(decode(path, data))
     del data
     if not text or text.isspace():
         raise empty(path)
@@ -53,6 +65,14 @@ def read_table(path: Path, is_header: HeaderTest, sheet: str | None = None) -> T
 def file_stem(path: Path) -> str:
     """`cases` for both cases.csv and cases.csv.gz."""
     return _uncompressed(path).stem
+
+
+def _unfenced(text: str) -> str:
+    """Text that was copied from a chat comes between lines of backticks. The first stays, blank, to be counted."""
+    opening = _CODE_FENCE.match(text)
+    if opening is None or not text.rstrip().endswith("\n```"):
+        return text
+    return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix("```")
 
 
 def _uncompressed(path: Path) -> Path:

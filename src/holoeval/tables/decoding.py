@@ -28,7 +28,7 @@ def read_text(path: Path) -> str:
 
 
 def decode(path: Path, data: bytes) -> str:
-    return unix_lines(_decode(path, data)).lstrip("\ufeff")
+    return unix_lines(_decode(path, data)).lstrip("\ufeff").replace("\0", "")
 
 
 def unix_lines(text: str) -> str:
@@ -58,11 +58,12 @@ def read_bytes(path: Path) -> bytes:
 
 def _decode(path: Path, data: bytes) -> str:
     declared = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-    if declared is None and b"\0" in data[:4096]:
-        declared = _unmarked_utf16(path, data[:4096])
+    declared = declared or _unmarked_utf16(data[:4096])
     try:
         return data.decode(declared or "utf-8")
     except UnicodeDecodeError as error:
+        if not declared and b"\0" in data:
+            raise InputError(f"{path} is not a text file: save it as UTF-8 CSV or JSON Lines.") from None
         line = data.count(b"\n", 0, error.start) + 1
         text = None if declared else _as_windows_1252(data)
         if text is None:
@@ -74,10 +75,10 @@ def _decode(path: Path, data: bytes) -> str:
         return text
 
 
-def _unmarked_utf16(path: Path, start: bytes) -> str:
+def _unmarked_utf16(start: bytes) -> str | None:
     even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) < len(start) / 8 or min(even, odd) > len(start) / 50:
-        raise InputError(f"{path} is not a text file: save it as UTF-8 CSV or JSON Lines.")
+    if max(even, odd) <= len(start) / 8 or min(even, odd) > len(start) / 50:
+        return None
     return "utf-16-le" if odd > even else "utf-16-be"
 
 

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from holoeval.records import InputError
 from holoeval.tables.header import LINES_SEARCHED, HeaderTest, Line, header_position, tabulate
-from holoeval.tables.limits import MAX_BYTES, check_cells
+from holoeval.tables.limits import MAX_BYTES, check_cells, check_marks
 from holoeval.tables.table import Table
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 _TEXT_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _NO_SEPARATOR = "\ud800"  # decoded text never holds half of a surrogate pair
+_QUOTED = re.compile(r'"[^"]*"')
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from reading 007 as 7
 _SAMPLED = 2**18
 
 
@@ -24,7 +26,12 @@ def read_delimited(path: Path, text: str, is_header: HeaderTest, *, tabs_first: 
         text, separator = text[declared.end() :], declared[1]
     else:
         separator = _separator(text[:_SAMPLED], "\t,;|" if tabs_first else ",;\t|", is_header)
-    return tabulate(path, _all_lines(path, text, separator), is_header, separator)
+    check_marks(path, text, f"{separator}\n", _QUOTED)
+    lines = _all_lines(path, text, separator)
+    if '="' in text:
+        for line in lines:
+            line.cells[:] = (m[1] if (m := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in line.cells)
+    return tabulate(path, lines, is_header, separator)
 
 
 def _split(text: str, separator: str, *, strict: bool = False, quoted: bool = True) -> Iterator[Line]:
@@ -82,9 +89,7 @@ def _all_lines(path: Path, text: str, separator: str) -> list[Line]:
 
 def _within_limits(path: Path, lines: Iterator[Line]) -> list[Line]:
     kept: list[Line] = []
-    cells = 0
     for line in lines:
         kept.append(line)
-        cells += len(line.cells)
-        check_cells(path, len(kept), cells)
+        check_cells(path, len(kept), 0)
     return kept

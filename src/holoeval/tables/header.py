@@ -86,3 +86,11 @@ def _check_widths(path: Path, body: Sequence[Line], width: int, separator: str) 
                 f"{path}, row {number}: it has {len(cells)} cells but the column names number {width}; "
                 f"name every column, and put double quotes around any value that contains {mark}."
             )
+    short = [line.number for line in body if len(line.cells) < width]
+    # Where most rows are short, the program that wrote them leaves out blank cells at the end.
+    if 0 < len(short) <= len(body) / 2:
+        logger.warning(
+            "%s: %d of %d rows have too few cells, first row %d. The last columns are taken as blank there; "
+            "check for a lost cell, or a line break that needs quotes.",
+            *(path, len(short), len(body), short[0]),
+        )

@@ -2,79 +2,122 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from holoeval.records import InputError
-from holoeval.tables.table import Row, Table, Value
+from msgspec import Raw
 
-# Numbers stay as written, so 1.10 is not 1.1. NaN is how pandas writes a missing value.
-_DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=lambda name: "" if name == "NaN" else name
-)
-_SPACE = re.compile(r"\s*")
+from holoeval.records import InputError
+from holoeval.tables.header import HeaderTest
+from holoeval.tables.json_layouts import records_in
+from holoeval.tables.limits import MAX_DEPTH, check_cells, check_marks, too_deep
+from holoeval.tables.table import Nested, Row, Table, Value, column_key
+
+_SPACE = re.compile(r"[\s\ufeff]*")
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_json_rows(path: Path, text: str, is_header: Callable[[Sequence[str]], bool]) -> Table:
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def read_json_rows(path: Path, text: str, is_header: HeaderTest) -> Table:
+    check_marks(path, text, ",[", _STRING)
     try:
         documents = _documents(path, text)
-        records = _records(documents[0][1], is_header) if len(documents) == 1 else None
-        numbered = documents if records is None else list(enumerate(records, start=1))
-        rows = [(number, _as_text(record)) for number, record in numbered]
+        first = list(islice(documents, 2))
+        if len(first) == 1 and (records := records_in(first[0][1], is_header)) is not None:
+            return _table(path, enumerate(records, start=1), "record")
+        return _table(path, chain(first, documents), "line")
     except RecursionError:
-        raise InputError(f"{path} is nested too deeply: give each row as one flat object.") from None
-    table = Table(path, (), [], "line" if records is None else "record")
-    columns: dict[str, None] = {}
-    for number, values in rows:
-        if not isinstance(values, dict):
+        raise too_deep(path) from None
+
+
+def _table(path: Path, records: Iterable[tuple[int, Any]], row_word: str) -> Table:
+    table = Table(path, (), [], row_word)
+    names: dict[str, str] = {}
+    first_spellings: dict[str, str] = {}
+    for count, (number, record) in enumerate(records, start=1):
+        check_cells(path, count, 0)
+        if not isinstance(record, dict):
             example = '{"input": "...", "answer": "..."}'
             raise table.error(Row(number, {}), f"this is not an object; write each row as {example}.")
+        values: dict[str, Value] = {}
+        for key, value in record.items():
+            if key not in names:
+                names[key] = first_spellings.setdefault(column_key(key), _valid(key).strip())
+            if names[key] in values:  # two spellings in one row are two columns after all
+                names[key] = _valid(key)
+            values[names[key]] = _as_text(value, 1)
         if any(values.values()):
-            columns.update(dict.fromkeys(values))
             table.rows.append(Row(number, values))
-    return table._replace(columns=tuple(columns))
+    return table._replace(columns=tuple(dict.fromkeys(names.values())))
 
 
-def _documents(path: Path, text: str) -> list[tuple[int, Any]]:
+def _documents(path: Path, text: str) -> Iterator[tuple[int, Any]]:
     """Each top-level value, with the line that it starts on."""
-    documents: list[tuple[int, Any]] = []
-    line, counted, position = 1, 0, 0
+    # Numbers stay as written, so 1.10 is not 1.1. NaN is how pandas writes a missing value.
+    decoder = json.JSONDecoder(
+        parse_int=Raw,
+        parse_float=Raw,
+        parse_constant=lambda name: None if name == "NaN" else name,
+        object_pairs_hook=_object,
+    )
+    line, start, position = 1, 0, 0
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
-        line += text.count("\n", counted, space.end())
-        counted = space.end()
+        line += text.count("\n", start, space.end())
+        start = space.end()
         try:
-            value, position = _DECODER.raw_decode(text, counted)
+            value, position = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            where = line if documents else error.lineno
+            cause = _cause(text, error)
             raise InputError(
-                f"{path}, line {where}: this is not valid JSON ({error.msg.removesuffix(' at')}); mend that line."
+                f"{path}, line {line if position else error.lineno}: this is not valid JSON; {cause}."
             ) from None
-        documents.append((line, value))
-    return documents
+        except _RepeatedKeyError as error:
+            raise InputError(
+                f"{path}, from line {line}: an object has the key '{error}' twice; remove one of them."
+            ) from None
+        yield line, value
 
 
-def _records(document: Any, is_header: Callable[[Sequence[str]], bool]) -> list[Any] | None:
-    """The rows of a whole-file document: a list, or an object that wraps one list of objects."""
-    if isinstance(document, list):
-        return document
-    if isinstance(document, dict) and not is_header(list(document)):
-        lists = [
-            value
-            for value in document.values()
-            if isinstance(value, list) and value and all(isinstance(entry, dict) for entry in value)
-        ]
-        if len(lists) == 1:
-            return lists[0]
-    return None
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise _RepeatedKeyError(next(_valid(key) for key, _ in pairs if found.pop(key, pairs) is pairs))
+    return found
 
 
-def _as_text(value: Any) -> Value:
+def _cause(text: str, error: json.JSONDecodeError) -> str:
+    here = text[error.pos : error.pos + 2]
+    after_comma = text[max(0, error.pos - 200) : error.pos].rstrip().endswith(",")
+    if here.startswith(("//", "/*", "#")):
+        return "remove the comment"
+    if here.startswith(",") or (after_comma and here.startswith(("]", "}"))):
+        return "remove the extra comma"
+    if here.startswith(("'", "“", "”")):
+        return 'write text in straight double quotes (")'
+    if not here:
+        return "the file ends too early, so copy or write it again"
+    return f"mend it at column {error.colno} ({error.msg.removesuffix(' at')})"
+
+
+def _valid(text: str) -> str:
+    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
+
+
+def _as_text(value: Any, depth: int) -> Value:
     if isinstance(value, str):
-        return value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
+        return _valid(value)
+    if isinstance(value, Raw):
+        return bytes(value).decode()
+    if depth > MAX_DEPTH:
+        raise RecursionError
     if isinstance(value, dict):
-        return {str(_as_text(key)): _as_text(entry) for key, entry in value.items()}
+        return Nested({_valid(key): _as_text(entry, depth + 1) for key, entry in value.items()}, value)
     if isinstance(value, list):
-        return [_as_text(entry) for entry in value]
+        return [_as_text(entry, depth + 1) for entry in value]
     return "" if value is None else json.dumps(value)

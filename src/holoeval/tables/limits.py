@@ -1,5 +1,6 @@
 """How large a user's file may be. Each limit is far above any evaluation that one would pay for."""
 
+import re
 from pathlib import Path
 
 from holoeval.records import InputError
@@ -20,6 +21,17 @@ def check_cells(path: Path, rows: int, cells: int) -> None:
         raise InputError(f"{path} has more than {MAX_ROWS:,} rows: split it, or keep a sample of them.")
     if cells > MAX_CELLS:
         raise InputError(f"{path} has more than {MAX_CELLS:,} cells: split it, or delete unused columns.")
+
+
+def check_marks(path: Path, text: str, marks: str, quoted: re.Pattern[str]) -> None:
+    """Count the characters that start a cell, outside quotes, before parsing makes an object of each."""
+    if len(text) > MAX_CELLS and sum(map(text.count, marks)) > MAX_CELLS:
+        cells = start = 0
+        for count, match in enumerate(quoted.finditer(text)):
+            cells += sum(text.count(mark, start, match.start()) for mark in marks)
+            start = match.end()
+            check_cells(path, 0, max(cells, count // 2))
+        check_cells(path, 0, cells + sum(text.count(mark, start) for mark in marks))
 
 
 def too_deep(path: Path) -> InputError:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from holoeval.records import InputError
 from holoeval.tables.decoding import read_bytes
 from holoeval.tables.limits import MAX_DEPTH, check_bytes, check_cells, too_deep
-from holoeval.tables.table import Row, Table, Value
+from holoeval.tables.table import Nested, Row, Table, Value
 
 if TYPE_CHECKING:
     from arro3.core import DataType, RecordBatch
@@ -101,7 +101,8 @@ def _as_text(path: Path, value: Any, narrow: bool, depth: int) -> Value:
         case datetime() if value.tzinfo is None and value.time() == time():
             return value.date().isoformat()
         case dict():
-            return {str(key): _as_text(path, entry, narrow, depth + 1) for key, entry in value.items()}
+            texts = {str(key): _as_text(path, entry, narrow, depth + 1) for key, entry in value.items()}
+            return texts if narrow or bytes in map(type, value.values()) else Nested(texts, value)
         case [tuple(), *_]:  # a map, as pairs
             return {str(key): _as_text(path, entry, narrow, depth + 1) for key, entry in value}
         case list():

@@ -86,7 +86,7 @@ def test_a_file_replaces_only_the_parts_that_it_gives(tmp_path):
     ("name", "content", "message"),
     [
         ("a.txt", "", "JSON or TOML"),
-        ("a.json", None, "Cannot read"),
+        ("a.json", None, "There is no file"),
         ("a.json", "{", "not valid"),
         ("a.toml", "[groups", "not valid"),
         ("a.json", '{"gender": {}}', "unknown field `gender`"),

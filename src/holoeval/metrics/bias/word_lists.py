@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from holoeval.records import InputError
+from holoeval.tables import read_text
 
 Words = tuple[str, ...]
 
@@ -62,17 +63,13 @@ def read_word_lists(path: str | Path) -> WordLists:
     path = Path(path)
     if path.suffix.lower() not in (".json", ".toml"):
         raise InputError(f"Word lists must be JSON or TOML: rename or convert {path}.")
+    text = read_text(path)
     try:
-        text = path.read_text(encoding="utf-8-sig")
         content = tomllib.loads(text) if path.suffix.lower() == ".toml" else msgspec.json.decode(text)
         given = msgspec.convert(content, _File)
-    except OSError as error:
-        raise InputError(
-            f"Cannot read the word lists in {path} ({error.strerror}): check the path."
-        ) from error
     except (ValueError, msgspec.MsgspecError) as error:
         raise InputError(
-            f"The word lists in {path} are not valid ({error}): write UTF-8 with lists of words under "
+            f"The word lists in {path} are not valid ({error}): write lists of words under "
             "groups.ATTRIBUTE.GROUP or targets.NAME."
         ) from error
     if not (given.groups or given.targets):

@@ -1,0 +1,98 @@
+"""What may have gone wrong in a user's file, said aloud because the run would still give a number."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from holoeval.records import Item
+from holoeval.scenarios.cell_values import as_text
+from holoeval.scenarios.columns import Columns, listed
+from holoeval.tables import Row, Table, column_key
+
+logger = logging.getLogger(__name__)
+
+_PASSAGE_NAMES = {"passage", "passages", "paragraph", "document", "documents", "article", "contexts"}
+_FORMULA_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:REF|VALUE|NUM|NULL|DIV/0|SPILL)!)")
+_TOTAL = re.compile(r"(?:grand )?totals?:?|(?:sum|count|average):?", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+]?[\d.,]+ ?(?:%|rows|items|questions)?")
+_NOTE = re.compile(r"(?:notes?|sources?) ?:|(?:exported|generated|last updated)\b|[#*]+ ", re.IGNORECASE)
+
+
+def without_footer(table: Table) -> Table:
+    """Totals and notes under the data would otherwise be asked as questions."""
+    rows = table.rows
+    end = len(rows)
+    while end > 1 and _is_footer(rows[end - 1]):
+        end -= 1
+    # Where the data itself looks like that, there is no telling.
+    if end == len(rows) or len(table.columns) < 2 or table.row_word != "row" or _is_footer(rows[0]):
+        return table
+    logger.warning(
+        "%s: from row %d on, the rows look like totals or notes, and are left out. Move them up to keep them.",
+        *(table.path, rows[end].number),
+    )
+    return table._replace(rows=rows[:end])
+
+
+def _is_footer(row: Row) -> bool:
+    first, *others = [text for value in row.values.values() if (text := as_text(value))] or [""]
+    if _TOTAL.fullmatch(first):
+        return all(map(_FIGURE.fullmatch, others))
+    return bool(_NOTE.match(first)) and not others
+
+
+def warn_of_unused_columns(
+    table: Table, items: Sequence[Item], columns: Columns, named: Mapping[str, str]
+) -> None:
+    answers = {answer for item in items for answer in item.answers}
+    unused = listed(columns.others)
+    if columns.others and not answers and "answer" not in (*named, *columns.roles):
+        logger.warning(
+            "%s has no answer column, so nothing is matched against answers. If they are in %s, "
+            "name that column with --answer; if there are none, pass --answer none.",
+            *(table.path, unused),
+        )
+    passages = [column for column in columns.others if column_key(column) in _PASSAGE_NAMES]
+    if passages and "context" not in (*named, *columns.roles):
+        logger.warning(
+            "%s: '%s' is not shown to the model unless you name it with --context or in a template.",
+            *(table.path, passages[0]),
+        )
+    lettered = len(answers) > 1 and answers <= set("ABCDEFGHIJ")
+    if lettered and columns.others and not items[0].options and "options" not in named:
+        logger.warning(
+            "%s: the answers are letters, but no options were found. If they are in %s, "
+            "name those columns with --options, with commas between them.",
+            *(table.path, unused),
+        )
+
+
+def warn_of_answers(table: Table, items: Sequence[Item], columns: Columns) -> None:
+    rows = list(zip(table.rows, items, strict=True))
+    blank = [row.number for row, item in rows if not item.answers and item.perturbation is None]
+    if blank and "answer" in columns.roles:
+        logger.warning(
+            "%s: '%s' is blank in %d of %d rows, first in %s %d. They are asked, but not scored for accuracy.",
+            *(table.path, columns.roles["answer"], len(blank), len(items), table.row_word, blank[0]),
+        )
+    failed = [
+        (row.number, text)
+        for row, item in rows
+        for text in (item.input, *item.answers, *item.options)
+        if _FORMULA_ERROR.fullmatch(text)
+    ]
+    if failed:
+        logger.warning(
+            "%s, %s %d: '%s' looks like a formula's error (%d in all), but is taken as it stands.",
+            *(table.path, table.row_word, *failed[0], len(failed)),
+        )
+
+
+def warn_of_splits(table: Table, evaluated_splits: Sequence[str]) -> None:
+    counts = Counter(filter(None, evaluated_splits))
+    if len(counts) > 1:
+        logger.warning(
+            "%s: the splits %s are evaluated together. Mark rows as train to use them as examples instead.",
+            *(table.path, listed(list(counts))),
+        )
