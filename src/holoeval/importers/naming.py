@@ -31,6 +31,7 @@ def named(entries: Sequence[Entry], stored: Sequence[Evaluation]) -> Iterator[En
     scenarios: defaultdict[str, list[Evaluation]] = defaultdict(list)
     for evaluation in filter(_has_numbers, stored):
         scenarios[evaluation.scenario].append(evaluation)
+    scored = {(e.model, e.scenario) for e in stored if _has_numbers(e)}
     complete = {(e.model, e.scenario) for e in stored if _has_numbers(e) and not e.outcome.incomplete}
     rivals: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
     announced = set()
@@ -50,7 +51,7 @@ def named(entries: Sequence[Entry], stored: Sequence[Evaluation]) -> Iterator[En
         for label, entry in _one_each(model, same):
             if entry.evaluation.outcome.incomplete and (label, scenario) in complete:
                 logger.warning("Left out %s: it is incomplete, and the folder has a whole run.", entry.path)
-            elif not _has_numbers(entry.evaluation) and (label, scenario) in complete:
+            elif not _has_numbers(entry.evaluation) and (label, scenario) in scored:
                 logger.warning("Left out %s: it has no scores, and the folder has some.", entry.path)
             else:
                 chosen.append(entry._replace(evaluation=_renamed(entry.evaluation, label, scenario)))
