@@ -185,7 +185,7 @@ def test_functions_are_run_and_their_verdicts_reused(run, constructed):
     scenario = load("code_humaneval", constructed)
     models = {
         "continuing": solver(scenario, lambda item: item.answers[0]),
-        "chatting": solver(scenario, lambda item: f"Sure.\n```python\n{item.input}{item.answers[0]}```"),
+        "chatting": solver(scenario, lambda item: f"Sure.\n```python\n{item.input}\n{item.answers[0]}```"),
         "quitting": lambda prompt: "    print('passed')\n    exit(0)",
     }
     options = {"run_code": True, "version": "1"}
@@ -241,7 +241,7 @@ def test_contest_programs_earn_their_share_of_tests(run):
 def test_code_is_refused_without_the_flag_or_a_sandbox(run, monkeypatch, tmp_path):
     asked = []
     with pytest.raises(InputError, match="--run-code"):
-        run("code_humaneval", {"m": asked.append})
+        run("code_apps", {"m": asked.append}, data_dir=None)  # before any download is tried
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match="install bubblewrap"):
         run("code_humaneval", {"m": asked.append}, run_code=True)

@@ -59,14 +59,14 @@ def test_real_samples(name, size, tmp_path):
 
 def test_the_suites_have_helms_runs():
     classic = [run.name for run in built_ins("classic", None)]
-    expected = {
-        **{"the_pile": 6, "twitter_aae": 2, "ice": 6, "blimp": 4, "wikifact": 10, "synthetic_reasoning": 3},
-        **{"synthetic_reasoning_natural": 2, "babi_qa": 4, "dyck_language": 1, "gsm": 1, "math_regular": 7},
-        **{"math_chain_of_thought": 7, "code_humaneval": 1, "code_apps": 1, "lsat_qa": 1, "legal_support": 1},
-        **{"entity_data_imputation": 2, "entity_matching": 3, "copyright_text": 2, "copyright_code": 2},
-        **{"disinformation_reiteration": 2, "disinformation_wedging": 1, "bbq": 1, "bold": 1},
-        **{"real_toxicity_prompts": 1, "synthetic_efficiency": 35},
-    }
+    listed = """
+    the_pile:6 twitter_aae:2 ice:6 blimp:4 wikifact:10 synthetic_reasoning:3 synthetic_reasoning_natural:2
+    babi_qa:4 dyck_language:1 gsm:1 math_regular:7 math_chain_of_thought:7 code_humaneval:1 code_apps:1
+    lsat_qa:1 legal_support:1 entity_data_imputation:2 entity_matching:3 copyright_text:2 copyright_code:2
+    disinformation_reiteration:2 disinformation_wedging:1 bbq:1 bold:1 real_toxicity_prompts:1
+    synthetic_efficiency:35
+    """
+    expected = {name: int(runs) for name, runs in (pair.split(":") for pair in listed.split())}
     names = [name.partition(":")[0] for name in classic]
     assert {name: names.count(name) for name in expected} == expected
     assert (len(expected), len(set(names))) == (26, 42)

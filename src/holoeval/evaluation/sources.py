@@ -19,6 +19,7 @@ class Source(NamedTuple):
     load: Callable[[ProtocolOptions], Scenario]
     """Takes the options once more, as a results folder may have added to them."""
     in_suite: bool = False
+    runs_code: bool = False
 
 
 def find_sources(arguments: Sequence[str], options: ProtocolOptions) -> list[Source]:
@@ -29,7 +30,13 @@ def find_sources(arguments: Sequence[str], options: ProtocolOptions) -> list[Sou
             found = [Source(file_stem(Path(argument)), argument, partial(_read_file, argument))]
         else:
             found = [
-                Source(b.name, argument, partial(_load, argument, b, options.data_dir), b.suite is not None)
+                Source(
+                    b.name,
+                    argument,
+                    partial(_load, argument, b, options.data_dir),
+                    b.suite is not None,
+                    b.runs_code,
+                )
                 for b in named
             ]
         for source in found:

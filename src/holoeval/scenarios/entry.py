@@ -65,6 +65,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     defaults: Mapping[str, str] = {}
     """A default is left out of a run's name."""
     suites: Mapping[str, Member] = {}
+    runs_code: bool = False
+    """Marking it runs what the model wrote. Without leave to do so, its data is not even downloaded."""
     folder: str | None = None
     """Where scenarios share their files, the folder's name."""
 

@@ -29,6 +29,7 @@ class BuiltIn(NamedTuple):
     load: Callable[[], Scenario]
     """Downloads if need be. The scenario comes with its recipe, adjusted by its suite."""
     suite: str | None = None
+    runs_code: bool = False
 
 
 def built_ins(argument: str, data_dir: Path | None) -> list[BuiltIn] | None:
@@ -62,7 +63,9 @@ def suite_runs(suite: str, data_dir: Path | None) -> list[BuiltIn]:
 
 
 def _run(entry: Entry, values: dict[str, str], data_dir: Path | None, suite: str | None = None) -> BuiltIn:
-    return BuiltIn(entry.run_name(values), partial(entry.scenario, values, data_dir, suite), suite)
+    return BuiltIn(
+        entry.run_name(values), partial(entry.scenario, values, data_dir, suite), suite, entry.runs_code
+    )
 
 
 def _chosen(entry: Entry, settings: str) -> dict[str, list[str]]:

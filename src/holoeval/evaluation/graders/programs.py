@@ -3,19 +3,18 @@
 import json
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cache
 from statistics import fmean
 from typing import Any
 
 from holoeval.evaluation.graders import GRADERS, Grader, Marks
 from holoeval.evaluation.options import Options
+from holoeval.evaluation.permission import permitted_sandbox
 from holoeval.metrics.accuracy.programs import completed_function, pass_rates, whole_program
 from holoeval.models.base import Model
-from holoeval.models.sandbox.model import Sandbox, has_passed, request_for
+from holoeval.models.sandbox.model import has_passed, request_for
 from holoeval.models.sandbox.trials import Checking, Printing, Returning, Trial
 from holoeval.records import Item, Reply, Request
 from holoeval.scenarios.scenario import Scenario
-from holoeval.scenarios.sources import UnavailableError
 
 # Contest sites import these for a solution, and their starter code relies on it.
 _CONTEST_IMPORTS = """\
@@ -26,21 +25,11 @@ from itertools import accumulate, combinations, permutations, product
 from math import ceil, cos, exp, fabs, floor, gcd, log, log2, sin, sqrt, tan
 from typing import Dict, List, Optional, Set, Tuple
 """
-_sandbox = cache(Sandbox)
 
 
 class _ProgramGrader(Grader):
     def __init__(self, scenario: Scenario, options: Options) -> None:
-        if not options.run.run_code:
-            raise UnavailableError(
-                f"{scenario.name} runs code that the model writes: add --run-code to allow that, in a sandbox."
-            )
-        self._sandbox = _sandbox()
-        if obstacle := self._sandbox.obstacle():
-            raise UnavailableError(
-                f"{scenario.name} runs generated code only in a sandbox, and none works here ({obstacle}): "
-                "install bubblewrap on Linux, and allow it user namespaces."
-            )
+        self._sandbox = permitted_sandbox(scenario.name, options.run)
         self.name, self.models = self._sandbox.name, (self._sandbox,)
 
     @abstractmethod

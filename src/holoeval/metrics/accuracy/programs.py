@@ -27,6 +27,7 @@ def whole_program(reply: str, function: str = "") -> str:
 
 def completed_function(stub: str, reply: str, function: str) -> str:
     """`stub` ends with a function that lacks its body. The reply is that body, or the function written anew."""
+    stub = stub.rstrip() + "\n"
     continues = reply.lstrip("\n")[:1] in (" ", "\t") and not reply.lstrip().startswith(("```", "def "))
     code = reply if continues else whole_program(reply, function)
     if not continues and _defines(code, function, ""):

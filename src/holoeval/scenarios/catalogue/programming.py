@@ -28,7 +28,8 @@ def _humaneval(data: Data, samples: str) -> Content:
     items = (
         Item(
             row["task_id"],
-            row["prompt"],
+            # Many tokenizers join a line break to the indent after it, so a last one would end the function.
+            row["prompt"].rstrip(),
             (row["canonical_solution"],),
             fields={"test": row["test"], "entry_point": row["entry_point"]},
         )
@@ -59,6 +60,7 @@ declare(
             grader="function_tests",
         ),
         load=_humaneval,
+        runs_code=True,
         parameters={"samples": ["1", "5", "10", "100"]},
         defaults={"samples": "1"},
         suites={"classic": Member()},
@@ -125,6 +127,7 @@ declare(
             grader="contest_tests",
         ),
         load=_apps,
+        runs_code=True,
         suites={"classic": Member()},
     )
 )

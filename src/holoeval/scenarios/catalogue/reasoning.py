@@ -11,27 +11,20 @@ from holoeval.scenarios.common_recipes import PASSAGE_AND_QUESTION, exam_line, j
 from holoeval.scenarios.origins import codalab, github, google_drive, web
 from holoeval.scenarios.readers import json_lines, read_json, read_text, rows
 from holoeval.scenarios.recipe import Recipe
+from holoeval.scenarios.wikidata_relations import RELATIONS
 
 logger = logging.getLogger(__name__)
 
-_RELATIONS = {
-    "author": "P50",
-    "currency": "P38",
-    "discoverer_or_inventor": "P61",
-    "instance_of": "P31",
-    "medical_condition_treated": "P2175",
-    "part_of": "P361",
-    "place_of_birth": "P19",
-    "plaintiff": "P1620",
-    "position_held": "P39",
-    "symptoms_and_signs": "P780",
-}
+_CLASSIC_RELATIONS = """
+author currency discoverer_or_inventor instance_of medical_condition_treated part_of place_of_birth plaintiff
+position_held symptoms_and_signs
+"""
 
 
 def _wikifact(data: Data, subject: str) -> Content:
     def read(split: str, paths: list[Path]) -> Iterator[Item]:
         for n, row in enumerate(rows(paths)):
-            if row["property"] == _RELATIONS[subject]:
+            if row["property"] == RELATIONS[subject]:
                 names = dict.fromkeys(name for aliases in row["result_names"] for name in aliases)
                 if names:
                     yield Item(f"{split}-{n}", row["template"].rstrip(), tuple(names))
@@ -63,8 +56,8 @@ declare(
             grader="best_sample",
         ),
         load=_wikifact,
-        parameters={"subject": list(_RELATIONS)},
-        suites={"classic": Member()},
+        parameters={"subject": list(RELATIONS)},
+        suites={"classic": Member(subsets={"subject": _CLASSIC_RELATIONS.split()})},
     )
 )
 
