@@ -34,5 +34,5 @@ lint: .venv/tools-installed
 	touch $@
 
 .venv/tools-installed: .venv/product-installed
-	$(INSTALL) --editable ".[local,pandas]" --group dev
+	$(INSTALL) --editable ".[local,pandas,ray]" --group dev
 	touch $@

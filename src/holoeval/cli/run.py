@@ -78,6 +78,12 @@ def run(
     timeout: flags.Timeout = None,
     dtype: flags.Dtype = None,
     device: flags.Device = None,
+    ray: Annotated[
+        str | None, text("ADDRESS", "Spread local models over Ray: HOST:PORT, auto or local.")
+    ] = None,
+    ray_workers: Annotated[
+        int | None, text("N", "Replicas of the model. Default: one a GPU, or one a node.")
+    ] = None,
     data_dir: flags.DataDir = None,
     run_code: Annotated[bool, Option("--run-code", help="Let generated code run, in a sandbox.")] = False,
     task: Annotated[str | None, text("KIND", "choice, classification, short, long or open.")] = None,

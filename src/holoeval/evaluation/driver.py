@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -83,11 +84,14 @@ async def ask_items(
     exam, local = job.exam, isinstance(job.model, BatchModel)
     # About half the perturbations change any one item.
     each = len(exam.examples) * (1 + with_copies * len(exam.perturbations) // 2)
-    size = max(1, (_LOCAL_REQUESTS if local else _REMOTE_REQUESTS) // each)
-    chunks = (items[start : start + size] for start in range(0, len(items), size))
+    pending = iter(items)
+
+    def next_chunk() -> list[Item]:
+        requests = _LOCAL_REQUESTS * runner.replicas if local else _REMOTE_REQUESTS
+        return list(islice(pending, max(1, requests // each)))
 
     async def work() -> None:
-        for chunk in chunks:
+        while chunk := next_chunk():
             record(
                 await carry_out(ask(job, list(questions_on(chunk, exam, with_copies=with_copies))), runner)
             )

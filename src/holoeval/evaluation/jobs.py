@@ -35,12 +35,13 @@ class Job:
 
 def prepare_job(exam: Exam, entrant: Entrant, options: RunOptions, prices: Mapping[str, Price]) -> Job:
     prompter = _prompter(exam, entrant)
+    on_ray = options.ray is not None and isinstance(entrant.model, BatchModel)
     stamp = Stamp(
         model=entrant.label,
         scenario=exam.scenario.name,
         categories=tuple(c for c in CATEGORIES if c in exam.categories or c in exam.left_out),
         protocol=exam.protocol,
-        tested=_tested(entrant, prompter),
+        tested=_tested(entrant, prompter) | ({"device": "Ray workers"} if on_ray else {}),
     )
     setup = Setup(
         stamp=stamp,

@@ -95,6 +95,8 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     economy: bool = False
     precision: Positive | None = None
     until_apart: bool = False
+    ray: str | None = None
+    ray_workers: Count | None = None
     run_code: bool = False
     max_cost: Amount | None = None
     prices: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -17,7 +17,8 @@ from holoeval.evaluation.exams import Exam, prepare_exam
 from holoeval.evaluation.inheritance import exam_beside, rivals
 from holoeval.evaluation.jobs import Job, prepare_job
 from holoeval.evaluation.methods import why_unable
-from holoeval.evaluation.options import ProtocolOptions, parse_options
+from holoeval.evaluation.options import ProtocolOptions, RunOptions, parse_options
+from holoeval.evaluation.permission import permitted_sandbox
 from holoeval.evaluation.preview import Preview, preview
 from holoeval.evaluation.run_file import read_run_file
 from holoeval.evaluation.sources import Source, find_sources
@@ -29,6 +30,9 @@ from holoeval.records import CATEGORIES, InputError
 from holoeval.running.database import Database
 from holoeval.running.runner import Counts, Runner
 from holoeval.scenarios.sources import UnavailableError
+
+if TYPE_CHECKING:
+    from holoeval.running.cluster import Cluster
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +50,7 @@ class Run:
         self._finished: list[Evaluation] = []
         self._gaps: list[Evaluation] = []
         self._may_stop_early: list[str] = []
+        self._cluster = _cluster(self.options)
         self._prices = read_prices(self.options.prices) if self.options.prices else {}
         self._entrants = open_entrants(
             entries, self._options.model, judged=bool(self._options.protocol.judge)
@@ -69,6 +74,8 @@ class Run:
             )
 
         try:
+            if source.runs_code:
+                permitted_sandbox(source.name, self.options)
             exam = exam_beside(
                 stored, source.argument, self._options.protocol, self._entrants, self.options, prepare
             )
@@ -117,6 +124,7 @@ class Run:
                 max_cost=self.options.max_cost,
                 prices=self._prices,
                 on_progress=on_progress,
+                cluster=self._cluster,
             )
             self.counts = runner.counts
             async with runner:
@@ -144,6 +152,16 @@ class Run:
         raters = [job.exam.rater.model for job in self.jobs if job.exam.rater]
         judges = [model for job in self.jobs if job.exam.grader for model in job.exam.grader.models]
         return list(dict.fromkeys([job.model for job in self.jobs] + raters + judges))
+
+
+def _cluster(options: RunOptions) -> "Cluster | None":
+    if options.ray is None:
+        if options.ray_workers:
+            raise InputError("--ray-workers needs a cluster: add --ray ADDRESS, or --ray local.")
+        return None
+    from holoeval.running.cluster import Cluster
+
+    return Cluster(options.ray, options.ray_workers)
 
 
 def _with_run_files(

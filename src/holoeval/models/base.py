@@ -84,6 +84,10 @@ class BatchModel(Model):
     def answer_all(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
         """Yield each request's position and result, as soon as it is known."""
 
+    def replica(self) -> "Callable[[], BatchModel] | None":
+        """A picklable way to make the same model on another machine. None keeps its work here."""
+        return None
+
     def release(self) -> None:
         """Free the weights. The next batch loads them again."""
 

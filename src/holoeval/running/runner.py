@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from types import MappingProxyType
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from holoeval.models.base import BatchModel, Model, RemoteModel
 from holoeval.models.prices import Price
@@ -18,6 +18,9 @@ from holoeval.running.endpoint import Endpoint
 from holoeval.running.lane import Lane
 from holoeval.running.ledger import Answered, Counts, Job, Ledger
 from holoeval.running.replies import ReplyStore
+
+if TYPE_CHECKING:
+    from holoeval.running.cluster import Cluster
 
 __all__ = ["Answered", "Counts", "Runner"]
 
@@ -38,7 +41,10 @@ class Runner:
         max_cost: float | None = None,
         prices: Mapping[str, Price] = MappingProxyType({}),
         on_progress: Callable[[], None] | None = None,
+        cluster: "Cluster | None" = None,
     ) -> None:
+        self._cluster = cluster
+        self._stand_ins: dict[BatchModel, BatchModel] = {}
         self._ledger = Ledger(ReplyStore(database), fresh=fresh)
         self.counts = self._ledger.counts
         self._budget = Budget(self.counts, max_cost, prices)
@@ -61,6 +67,8 @@ class Runner:
             async with AsyncExitStack() as closing:
                 for model in self._lanes:
                     closing.push_async_callback(model.close)
+                if self._cluster is not None:
+                    closing.callback(self._cluster.close)
                 closing.callback(self._ledger.save)
                 if self._worker is not None:
                     closing.push_async_callback(self._worker.close)
@@ -114,7 +122,17 @@ class Runner:
     def release(self, model: Model) -> None:
         """Free a local model's weights."""
         if isinstance(model, BatchModel) and self._worker is not None:
-            self._worker.release(model)
+            self._worker.release(self._stand_in(model))
+
+    @property
+    def replicas(self) -> int:
+        """How many copies of a local model are at work."""
+        return max(1, len(self._cluster.workers)) if self._cluster else 1
+
+    def _stand_in(self, model: BatchModel) -> BatchModel:
+        if model not in self._stand_ins:
+            self._stand_ins[model] = self._cluster.spread(model) if self._cluster else model
+        return self._stand_ins[model]
 
     def _end_renewals(self) -> None:
         unfinished = {model.identity for model, finished in self._finished.items() if not finished}
@@ -124,7 +142,7 @@ class Runner:
     def _submit(self, model: Model, jobs: list[Job]) -> None:
         if isinstance(model, BatchModel):
             self._worker = self._worker or BatchWorker(self._ledger, self._wake, self._stop)
-            self._worker.add(model, jobs)
+            self._worker.add(self._stand_in(model), jobs)
         elif isinstance(model, RemoteModel):
             (self._lanes.get(model) or self._open_lane(model)).add(jobs)
         else:

@@ -1,11 +1,11 @@
 """A Hugging Face classifier as a model: each reply is the probability that the request's text is toxic."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from holoeval.models.base import BatchModel
-from holoeval.models.local.classifier_files import SavedModel
+from holoeval.models.local.classifier_files import SavedModel, find_saved_model
 from holoeval.models.local.classifier_head import read_head
 from holoeval.models.local.loading import choose_device, explaining_load_errors
 from holoeval.models.spec import ModelSpec
@@ -49,6 +49,11 @@ class Classifier(BatchModel):
                     yield positions[index], Reply(probability=probability, batched=True)
                 else:
                     yield positions[index], Failure("failed", "The classifier's output is not a number.")
+
+    def replica(self) -> Callable[[], BatchModel]:
+        saved, device = self._saved, self.spec.device
+        name = saved.name if saved.on_hub else str(saved.folder.resolve())
+        return lambda: Classifier(find_saved_model(name), device=device)
 
     def release(self) -> None:
         self._network = None

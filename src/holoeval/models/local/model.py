@@ -1,9 +1,12 @@
 """The `hf/` provider. Opening reads a few small files: torch, tokenizer and weights wait until used."""
 
 import gc
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from holoeval.models.base import Architecture, BatchModel
 from holoeval.models.local.chat import ChatTemplate, template_hash
@@ -72,6 +75,12 @@ class LocalModel(BatchModel):
         if jobs:
             for job, result in self.engine().answer_all(jobs):
                 yield job.position, result
+
+    def replica(self) -> Callable[[], BatchModel]:
+        # A worker may have another device, which must not choose another dtype.
+        name = self.spec.name
+        name = str(Path(name).expanduser().resolve()) if Path(name).expanduser().is_dir() else name
+        return partial(LocalModel, replace(self.spec, name=name, dtype=self._dtype))
 
     def release(self) -> None:
         if self._engine is not None:
