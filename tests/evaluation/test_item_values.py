@@ -6,6 +6,7 @@ import holoeval
 from holoeval.evaluation.archive import Archive
 from holoeval.evaluation.item_values import MEANS_OVER_ITEMS, item_values
 from holoeval.running.database import Database
+from tests.support.boards import store
 from tests.support.planted import cases, planted_server, write_csv
 
 
@@ -33,7 +34,8 @@ def test_each_headline_is_the_mean_of_its_items(folder):
                     assert values.mean() == pytest.approx(cell.value)
 
 
-def test_an_evaluation_with_cells_alone_has_no_item_values(folder):
-    with closing(Database.for_reading(folder)) as database:
+@pytest.mark.parametrize("stored", [{"with_items": False}, {"cell": {"category": "toxicity"}}])
+def test_a_cell_that_is_not_the_mean_of_stored_items_has_no_item_values(stored, tmp_path):
+    with closing(Database.for_reading(store(tmp_path, "sums", {"a": [0, 1]}, **stored))) as database:
         archive = Archive(database)
-        assert item_values(archive, archive.evaluations()[0]._replace(id=-1)) == {}
+        assert item_values(archive, archive.evaluations()[0]) == {}

@@ -24,7 +24,7 @@ def rank(
     sources: Annotated[
         list[Path] | None,
         Argument(
-            metavar="[SOURCE]...",
+            metavar="SOURCE",
             help="Results folders, or CSV grids of models by scenarios, one for each category. "
             "[default: holoeval-results]",
         ),

@@ -91,6 +91,6 @@ def _note_what_is_left_out(published: Grid, own: Grid, runs: dict[str, list[str]
                 published.name,
             )
     notices.add(
-        "Its scores are taken as exact, and compare only with ones from the same prompts and metrics.",
+        "Its scores compare only with ones from the same prompts and metrics.",
         published.name,
     )

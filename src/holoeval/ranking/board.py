@@ -53,6 +53,7 @@ class Contest:
         # What a model skipped is part of the doubt about its rank.
         lows = np.minimum.reduce([separation.best_places, ranks, if_filled])
         highs = np.maximum.reduce([separation.worst_places, ranks, if_filled])
+        taken_as_exact = not self.has_items[order[0]].any() and not grid.errors[order[0]].any()
         standings = [
             Standing(
                 model=grid.models[row],
@@ -73,7 +74,7 @@ class Contest:
             lower_is_better=rule.name == "mean-score" and grid.columns[0].lower_is_better,
             scenarios=[column.name for column in grid.columns],
             models=standings,
-            clear_leader=len(standings) > 1 and standings[0].rank_high == 1,
+            clear_leader=len(standings) > 1 and standings[0].rank_high == 1 and not taken_as_exact,
             resampled=resampled,
             unranked=self.unranked,
         )

@@ -77,6 +77,8 @@ def is_named(heading: str, name: str) -> bool:
     """In any case and spacing, with or without its arrow; or by its scenario, without HELM's metric."""
     if not headings.words(name):
         return name.strip() == heading
+    if headings.unit(name) not in ("", headings.unit(heading)):
+        return False
     keys = (
         headings.words(heading).replace(" ", ""),
         headings.scenario_key(heading),

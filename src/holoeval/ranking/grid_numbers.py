@@ -74,7 +74,7 @@ def read_column(
             raise table.error(rows[place], f"{cell} has no % sign but others there do; write them all alike.")
         if number == -1 and len(numbers) > 1 and all(other == -1 or other >= 0 for other in numbers.values()):
             raise table.error(rows[place], f"{cell} looks like a mark for no score; leave the cell empty.")
-    percent = bool(with_sign) or (percent and any(number > 1 for number in numbers.values()))
+    percent = percent or bool(with_sign)
     values = np.full(len(rows), np.nan)
     values[list(numbers)] = [float(number / 100 if percent else number) for number in numbers.values()]
     return values, percent

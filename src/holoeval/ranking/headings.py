@@ -14,7 +14,9 @@ _HELM_LOSSES = (
 )
 _HELM_LOSS = re.compile(rf"(?:^| - )(?:{_HELM_LOSSES})")
 _HELM_METRIC = re.compile(rf" - (?:{_HELM_LOSSES}|EM\b|F1\b|RR@|NDCG@|ROUGE-|BLEU-|Equivalent).*")
-_LOSS = re.compile(r"\b(latency|cost|price|error|errors|loss|perplexity|ppl|wer|ece|toxicity|seconds|time)\b")
+_LOSS = re.compile(
+    r"\b(latency|cost|price|error|errors|loss|perplexity|ppl|wer|ece|toxicity|bias|calibration|seconds|time)\b"
+)
 _SUMMARY = r"(?:mean|average|avg|overall|total|aggregate|median)"
 _AGGREGATE = re.compile(
     rf"(?:(?:macro|micro|weighted|global) )?{_SUMMARY}(?: (?:{_SUMMARY}|win ?rate|score|rank|accuracy|acc))*|win ?rate"
@@ -44,7 +46,7 @@ _NAMING_ARGUMENT = re.compile(r"(?:natural_qa:.*?mode|commonsense:.*?dataset|msm
 def words(heading: str) -> str:
     """In lower case, with no direction, unit or punctuation."""
     bare = _UNIT.sub(" ", _UP.sub(" ", _DOWN.sub(" ", heading)))
-    return " ".join(re.findall(r"[^\W_]+|\+", bare.casefold()))
+    return " ".join(re.findall(r"[^\W_]+|(?<=[^\W_])[+#]+", bare.casefold()))
 
 
 def scenario_title(heading: str) -> str:

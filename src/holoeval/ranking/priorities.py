@@ -21,10 +21,10 @@ def split_weights(
     columns = list(dict.fromkeys(column.name for grid in sources.grids.values() for column in grid.columns))
     of_categories, of_scenarios = {}, {}
     for name, weight in weights.items():
-        if any(is_named(column, name) for column in columns):
-            of_scenarios[name] = weight
-        elif grid := _category(sources, name):
+        if grid := _category(sources, name, columns):
             of_categories[grid.name] = weight
+        elif any(is_named(column, name) for column in columns):
+            of_scenarios[name] = weight
         else:
             raise unknown_name("--weight", name, [*sources.grids, *columns])
     return of_categories, of_scenarios
@@ -41,7 +41,7 @@ def weighted(grid: Grid, weights: Mapping[str, float]) -> Grid:
 
 def blended(grids: Mapping[str, Grid], weights: Mapping[str, float]) -> Grid:
     """Several categories as one grid, in which each one's columns share its weight."""
-    chosen = [grids[name] for name, weight in weights.items() if weight and name in grids]
+    chosen = [grids[name] for name, weight in weights.items() if weight]
     if not chosen:
         raise InputError("The weights leave nothing to rank: give one of them more than 0.")
     models = list(dict.fromkeys(model for grid in chosen for model in grid.models))
@@ -50,7 +50,7 @@ def blended(grids: Mapping[str, Grid], weights: Mapping[str, float]) -> Grid:
         replace(
             column,
             name=f"{grid.name}: {column.name}",
-            unit=grid.name,
+            unit=grid.name if len(chosen) > 1 else column.unit,
             weight=weights[grid.name] * column.weight / sum(each.weight for each in grid.columns),
         )
         for grid in chosen
@@ -60,6 +60,18 @@ def blended(grids: Mapping[str, Grid], weights: Mapping[str, float]) -> Grid:
     return Grid(
         name, models, columns, np.hstack([g.scores for g in chosen]), np.hstack([g.errors for g in chosen])
     )
+
+
+def unblendable(
+    grids: Mapping[str, Grid], weights: Mapping[str, float], models: Sequence[str]
+) -> dict[str, str]:
+    """The models that lack a whole category of a blend, and so would be rated on the rest alone."""
+    return {
+        model: f"no {name} score"
+        for name, weight in weights.items()
+        for model, scores in zip(models, grids[name].with_models(models).scores, strict=True)
+        if weight and np.isnan(scores).all()
+    }
 
 
 def over_limits(sources: Sources, ranked: Grid, limits: Sequence[Limit], notices: Notices) -> dict[str, str]:
@@ -76,7 +88,7 @@ def over_limits(sources: Sources, ranked: Grid, limits: Sequence[Limit], notices
                 reasons.setdefault(model, f"no {limit.name} score to hold against {limit.text}")
             elif not limit.admits(value):
                 shown = f"{100 * value:.3g}%" if limit.text.endswith("%") else f"{value:.4g}"
-                reasons.setdefault(model, f"fails {limit.text} with {shown}")
+                reasons.setdefault(model, f"{shown} fails {limit.text}")
             elif margin > 0 and not (limit.admits(value + margin) and limit.admits(value - margin)):
                 doubtful.append((limit.text, model))
             elif count < len(even):
@@ -89,30 +101,34 @@ def over_limits(sources: Sources, ranked: Grid, limits: Sequence[Limit], notices
             if models := [model for each, model in cases if each == text and model not in reasons]:
                 notices.add(f"{text} is met, but {caveat}, by {listed(models)}.")
     if len(reasons) == len(ranked.models):
-        examples = listed([f"{model} {reason}" for model, reason in reasons.items()], 2)
+        examples = listed([f"{model}: {reason}" for model, reason in reasons.items()], 2)
         raise InputError(f"No model meets the limits ({examples}): loosen one.")
     return reasons
 
 
-def _category(sources: Sources, name: str) -> Grid | None:
+def _category(sources: Sources, name: str, columns: Sequence[str]) -> Grid | None:
+    """A category comes before a scenario of the same name, but a lone grid does not hide its own column."""
     for category, reason in sources.unavailable.items():
         if is_named(category, name):
             raise InputError(reason)
+    if len(sources.grids) == 1 and any(is_named(column, name) for column in columns):
+        return None
     return next((grid for grid in sources.grids.values() if is_named(grid.name, name)), None)
 
 
 def _measure(sources: Sources, ranked: Grid, limit: Limit) -> Grid:
-    """A column of the ranked grid comes first, then a category, then any other grid's column."""
-    grids = [ranked, *sources.grids.values()]
-    columns = [
+    """A category, or else a column of the ranked grid, or else of any other."""
+    own, grids = [column.name for column in ranked.columns], [ranked, *sources.grids.values()]
+    named = (
         grid.with_columns([is_named(column.name, limit.name) for column in grid.columns]) for grid in grids
-    ]
-    grid = columns[0] if columns[0].columns else _category(sources, limit.name)
-    grid = grid or next((each for each in columns if each.columns), None)
+    )
+    grid = _category(sources, limit.name, own) or next((each for each in named if each.columns), None)
     if grid is None:
-        raise unknown_name(
-            "--require", limit.name, [*sources.grids, *(column.name for column in ranked.columns)]
-        )
+        raise unknown_name("--require", limit.name, [*sources.grids, *own])
     if why := grid.why_no_mean():
         raise InputError(f"{limit.text} needs a mean over scenarios, but {why}: set the limit on one column.")
+    if limit.text.endswith("%") and np.nanmax(grid.scores) > 1:
+        raise InputError(
+            f"{limit.text} is a proportion, but the scores go above 1: write it without the % sign."
+        )
     return grid

@@ -87,6 +87,7 @@ def _with_priorities(
     shut_out = priorities.over_limits(
         sources, sources.grids[chosen].with_models(grid.models), choices.limits, notices
     )
+    shut_out |= priorities.unblendable(grids, of_categories, grid.models)
 
     def admitted(each: Grid) -> Grid:
         return each.with_models(

@@ -68,12 +68,13 @@ def sample_sizes(contest: Contest) -> list[SampleSize]:
     sampled = present & (grid.errors != 0)
     if contest.has_items.any() and contest.has_items[sampled].all():
         most = max(sum(table.items.max() for table in parts) for parts in grid.tables)
+        cluster_size = max(table.items.max() / len(table.sums) for parts in grid.tables for table in parts)
         return [
             _sample_size(
                 contest, n, subsampled(grid.scores, grid.tables, n, _DRAWS), 1 - share_kept(grid.tables, n)
             )
             for n in _EXAMPLES
-            if n < most
+            if cluster_size <= n < most
         ]
     rates = np.where(present, grid.scores, 0.0)
     if grid.lower_is_better.any() or rates.min() < 0 or rates.max() > 1:

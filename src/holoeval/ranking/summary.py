@@ -42,6 +42,8 @@ def _lead(board: Board, changes: Sequence[LeaderChange]) -> str:
     rivals = [standing.model for standing in board.models[1:] if standing.rank_low == 1]
     if board.resampled == "nothing":
         doubt = "one bare scenario cannot show whether the gap is noise"
+    elif leader.rank_high == 1:
+        doubt = "its score comes with no measure of noise"
     else:
         named = listed(rivals) if len(rivals) <= 2 else counted(len(rivals), "other model")
         doubt = f"{named} could be" if rivals else f"it could be as low as place {leader.rank_high}"

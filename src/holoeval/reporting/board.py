@@ -51,6 +51,9 @@ def _legend(ranking: Ranking) -> str:
         legend += " Leads: the share of all weightings of the scenarios under which it comes first."
     if any(standing.missing for standing in ranking.models):
         legend += " If filled: its rank with all missing cells estimated."
+    if ranking.placed:
+        exact = "" if ranking.resampled in ("scenarios", "nothing") else " Only its scores are resampled."
+        legend += f" *: new to this board.{exact}"
     return legend
 
 

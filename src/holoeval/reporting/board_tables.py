@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from statistics import median
 
 from rich import box
+from rich.console import Group, RenderableType
 from rich.table import Table
 
-from holoeval.ranking.documents import Board, Correlation, Ranking, Standing
+from holoeval.ranking.documents import Board, Ranking, Standing
 from holoeval.ranking.summary import rule_words
 from holoeval.reporting.numbers import significant
 from holoeval.reporting.terminal import WIDTH, plain
@@ -46,14 +47,23 @@ def side_by_side(ranking: Ranking) -> Table:
     return _table(headings, list(zip(models, *columns, strict=True)), text=["model"])
 
 
-def correlations(ranking: Ranking) -> Table | None:
-    rows = [
-        (f"{each.a}, {each.b}", f"{each.spearman:+.2f}", str(each.models), *_within(each))
-        for each in ranking.correlations
-        if each.spearman is not None
-    ]
-    headings = ["categories", "overall", "models", "median within a scenario", "range", "scenarios"]
-    return _table(headings, rows, text=["categories"]) if rows else None
+def correlations(ranking: Ranking) -> RenderableType | None:
+    """Overall below the diagonal; above it, the median of those within each scenario."""
+    defined = [each for each in ranking.correlations if each.spearman is not None]
+    if not defined:
+        return None
+    cells = {(each.b, each.a): f"{each.spearman:+.2f}" for each in defined}
+    fewest, most = min(each.models for each in defined), max(each.models for each in defined)
+    legend = f"Over {fewest if fewest == most else f'{fewest} to {most}'} models. + means better in both."
+    if any(len(board.scenarios) > 1 for board in ranking.categories):
+        cells |= {(e.a, e.b): f"{median(e.by_scenario.values()):+.2f}" for e in defined if e.by_scenario}
+        legend += " Below the diagonal: overall. Above: the median within a scenario."
+    names = [board.category for board in ranking.categories]
+    rows = [[name, *(cells.get((name, other), "") for other in names)] for name in names]
+    fits = sum(len(name) + 2 for name in names) + max(map(len, names)) <= WIDTH
+    return Group(
+        _table(["", *(names if fits else _abbreviated(names))], rows, text=[""]), plain(legend, "dim")
+    )
 
 
 def sample_sizes(ranking: Ranking) -> Table:
@@ -111,13 +121,6 @@ def _abbreviated(names: Sequence[str]) -> list[str]:
     if len(set(short)) == len(short):
         return short
     return [name if len(name) <= room else f".{name[1 - room :]}" for name in names]
-
-
-def _within(correlation: Correlation) -> tuple[str, str, str]:
-    values = list(correlation.by_scenario.values())
-    if not values:
-        return "-", "-", "0"
-    return f"{median(values):+.2f}", f"{min(values):+.2f} to {max(values):+.2f}", str(len(values))
 
 
 def _share(share: float) -> str:

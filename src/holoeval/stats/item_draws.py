@@ -1,16 +1,16 @@
 """How a grid's cells would move under another sample of items. Every model gets the same sample."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from holoeval.stats.quantiles import normal_critical, student_critical
 from holoeval.stats.ranks import Flags
 from holoeval.stats.samples import Codes, Floats
 
 _NUMBERS_AT_ONCE = 2_000_000
+_PLENTY = 1e6
+"""Degrees of freedom at which Student's curve is the normal one."""
 _WIDEST_SPREAD = 0.5
 """The standard deviation of a value from 0 to 1 cannot be larger."""
 
@@ -44,6 +44,12 @@ class ItemTable:
         totals: Floats = self.counts.sum(axis=0)
         return totals
 
+    @property
+    def freedom(self) -> Floats:
+        """Of each model's spread: its units less one, and fewer where their sizes differ."""
+        units: Floats = self.items**2 / np.maximum(np.sum(self.counts**2, axis=0), 1)
+        return np.maximum(units - 1, 1.0)
+
     def shifts(self, times_drawn: Floats) -> Floats:
         """Draws x models: how far each mean moves. One with no item drawn stays."""
         means = self.sums.sum(axis=0) / np.maximum(self.items, 1)
@@ -67,6 +73,19 @@ def resampled(scores: Floats, tables: Tables, errors: Floats, draws: int) -> Flo
         alone = np.where(have_items(parts, len(scores)), 0.0, np.nan_to_num(errors[:, column]))
         grids[:, :, column] = cells + alone * random.standard_normal((draws, len(scores)))
     return grids
+
+
+def freedom_of(grids: Floats, tables: Tables, weights: Floats) -> Floats:
+    """Each model's degrees of freedom, pooled over the columns by their spread in `grids` (Satterthwaite)."""
+    by_cell = np.full(grids.shape[1:], _PLENTY)
+    for column, parts in enumerate(tables):
+        for table in parts:
+            by_cell[:, column] = np.minimum(
+                by_cell[:, column], np.where(table.items > 0, table.freedom, _PLENTY)
+            )
+    variances = np.nan_to_num(np.var(grids - grids[0], axis=0)) * weights**2
+    doubt = np.sum(variances**2 / by_cell, axis=1)
+    return np.where(doubt > 0, variances.sum(axis=1) ** 2 / np.where(doubt > 0, doubt, 1.0), _PLENTY)
 
 
 def subsampled(scores: Floats, tables: Tables, items: int, draws: int) -> Floats:
@@ -105,23 +124,14 @@ def _resampled_shifts(table: ItemTable, draws: int, random: np.random.Generator)
         [table.shifts(_times_drawn(picker, size, units)) for size in _batches(draws, units)]
     )
     items = np.maximum(table.items, 1)
-    effective = items**2 / np.maximum(np.sum(table.counts**2, axis=0), 1)
-    sizes, which = np.unique(effective, return_inverse=True)
-    widening = np.array([_widening(size) for size in sizes])[which]
+    # Few units understate their own spread.
+    widening = np.sqrt(1 + 1 / table.freedom)
     # Alike values give the bootstrap no spread, so one more item that went the other way is allowed for.
     unseen = np.where(np.count_nonzero(table.counts, axis=0) == 1, _WIDEST_SPREAD, 1 / items) * (
         table.items > 0
     )
     shifted: Floats = widening * (shifts + unseen * random.standard_normal(shifts.shape))
     return shifted
-
-
-def _widening(units: float) -> float:
-    """Few units understate their own spread, and call for Student's limits."""
-    if units <= 1:
-        return 1.0
-    freedom = max(units - 1, 1.0)
-    return math.sqrt((freedom + 1) / freedom) * student_critical(freedom) / normal_critical()
 
 
 def _times_drawn(random: np.random.Generator, draws: int, units: int) -> Floats:
