@@ -3,6 +3,8 @@ import json
 import pytest
 
 from holoeval import InputError
+from holoeval.prompting.prompter import Decoding, Prompter
+from holoeval.records.layout import Layout
 from holoeval.scenarios.user_file import read_scenario
 from tests.support.shared import shared_path
 
@@ -90,6 +92,9 @@ def test_a_cell_may_list_several_answers(read, cell, answers):
         "question,choices,answer\nq,red|green,Green\n",
         'question,options,answer\nq,"[""A. red"", ""B. green""]",B. green\n',
         "q,red,green,B\n",
+        "question,Option 1,Option 2,answer\nq,red,green,2.0\n",
+        'question,options,answer\nq,"{""A"": ""red"", ""B"": ""green""}",B\n',
+        [{"question": "q", "choices": {"text": ["red", "green"], "label": ["1", "2"]}, "answerKey": "2"}],
         [{"question": "q", "choices": {"B": "green", "A": "red"}, "answer": "B"}],
         [{"question": "q", "choices": {"text": ["red", "green"], "label": ["A", "B"]}, "answer": "green"}],
         [{"question": "q", "choices": ["red", "green"], "answer": 2}],
@@ -175,3 +180,103 @@ def test_a_real_mmlu_subject_is_read_with_its_training_file():
     )
     assert (len(scenario.items), len(scenario.train)) == (100, 5)
     assert scenario.items[0].answers == ("Whitebox",)
+
+
+def test_answers_that_look_the_same_are_the_same(read):
+    spellings = ["très bien", " très\u00a0bien\u200b", "tre\u0300s bien\u00a0", "\ufefftrès bien"]
+    assert {item.answers for item in read(with_answers(spellings)).items} == {("très bien",)}
+
+
+def test_an_object_as_answer_keeps_its_types(read):
+    answer = {"a": 1.5, "b": [True, None, "2"]}
+    assert json.loads(read(with_answers([answer])).items[0].answers[0]) == answer
+
+
+def test_a_list_of_passages_is_shown_as_paragraphs(read):
+    assert read([{"input": "q", "context": ["one", "two"]}]).items[0].context == "one\n\ntwo"
+
+
+def test_totals_and_notes_under_the_data_are_left_out(read, caplog):
+    scenario = read("input,answer\nq,1\nTotal,4\nr,2\nTotal,3\n\nSource: our logs,\n")
+    assert [item.input for item in scenario.items] == ["q", "Total", "r"]
+    assert "from row 5 on" in caplog.text
+
+
+def test_a_chat_is_asked_up_to_its_last_reply(read):
+    turns = [
+        ("system", "Be brief."),
+        ("user", "Hi"),
+        ("assistant", "Hello"),
+        ("user", "2+2?"),
+        ("assistant", "4"),
+    ]
+    messages = [{"role": role, "content": text} for role, text in turns]
+    cell = json.dumps(messages).replace('"', '""')
+    for content in ([{"messages": messages}], f'input\n"{cell}"\n'):
+        (item,) = read(content).items
+        assert (item.input, item.answers) == ("2+2?", ("4",))
+        assert [(turn.role, turn.text) for turn in item.history] == turns[:3]
+
+
+def test_a_chats_system_turn_joins_the_runs(read):
+    turns = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+    scenario = read([{"messages": turns}])
+    prompter = Prompter(
+        task=scenario.task,
+        layout=Layout(),
+        method="generate",
+        style="chat",
+        decoding=Decoding(max_tokens=9),
+        scored=False,
+        system="Be kind.",
+    )
+    sent = [(message.role, message.text) for message in prompter.messages(scenario.items[0], ())]
+    assert sent == [("system", "Be kind.\n\nBe brief."), ("user", "Hi")]
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("input,wanted\nq,a\n", "'wanted', name that column with --answer"),
+        ("input,passage,answer\nq,p,a\n", "'passage' is not shown"),
+        ("input,x,y,answer\nq,1,2,A\nr,3,4,B\n", "the answers are letters"),
+        ("input,answer\nq,#REF!\n", "row 2: '#REF!' looks like a formula's error"),
+        ("input,split\nq,dev\nr,test\n", "'dev', 'test' are evaluated together"),
+    ],
+)
+def test_what_would_give_a_misleading_number_is_announced(read, caplog, content, warning):
+    read(content)
+    assert warning in caplog.text
+
+
+def test_a_clean_file_gets_no_warning(read, caplog):
+    assert read("input,ground_truth,split,note\nq,a,test,\nr,b,train_sft,\n").items[0].answers == ("a",)
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+def test_options_may_be_named_as_several_columns(read):
+    (item,) = read("input,x,y,answer\nq,red,green,B\n", columns={"options": "x,y"}).items
+    assert (item.options, item.answers) == (("red", "green"), ("green",))
+
+
+def test_one_bad_position_is_blamed_on_its_own_row(read):
+    rows = [{"input": f"q{n}", "choices": ["x", "y"], "answer": n} for n in (0, 1, 7)]
+    with pytest.raises(InputError, match="line 3: the answer '7'"):
+        read(rows)
+
+
+def test_a_copy_may_leave_its_options_blank(read):
+    (copy,) = read("id,input,A,B,answer,perturbation\n1,q,x,y,B,\n1,Q!,,,,loud\n").copies
+    assert (copy.options, copy.answers) == (("x", "y"), ("y",))
+
+
+def test_chance_repeats_are_not_labels(read):
+    cities = ["Paris", "Paris", "Rome", "Rome", "Paris", "Oslo"]
+    quiz = [{"input": f"Where is sight {n}?", "answer": city} for n, city in enumerate(cities)]
+    assert read(quiz).task.kind == "short"
+    assert (
+        read([{"input": row["input"], "label": row["answer"]} for row in quiz]).task.kind == "classification"
+    )
+    assert read(with_answers(["Paris", "Rome", "Oslo"]) * 5).task.kind == "short"
+    assert read(with_answers(["12", "8", "12", "8", "20", "20"])).task.kind == "short"
+    assert read(with_answers(["yes", "no", "yes"])).task.kind == "classification"

@@ -1,13 +1,12 @@
 """A whole run in a TOML file."""
 
-import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from holoeval.evaluation.entrants import parse_entry
 from holoeval.evaluation.options import parse_options
 from holoeval.records import InputError
-from holoeval.tables import read_text
+from holoeval.tables import read_toml
 
 _PATHS = ("out", "train", "prices", "word_lists", "system_file", "data_dir")
 
@@ -20,10 +19,7 @@ class RunFile(NamedTuple):
 
 def read_run_file(path: Path) -> RunFile:
     """Paths in the file are relative to it, so that it runs the same from any folder."""
-    try:
-        document = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: mend it ({error}).") from None
+    document = read_toml(path)
     try:
         return _checked(document, path.parent)
     except InputError as error:

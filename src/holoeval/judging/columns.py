@@ -1,6 +1,7 @@
 """Columns of a table, found by name in any case, with errors that name the row."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -67,7 +68,9 @@ class Columns:
 
 
 def as_number(value: object) -> float | None:
-    """None for anything but the text of a finite number."""
+    """None for anything but the text of a finite number. A comma is a decimal mark unless it could group thousands."""
+    if isinstance(value, str) and not re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*", value):
+        value = value.replace(",", ".")
     try:
         number = float(value) if isinstance(value, str) else math.nan
     except ValueError:

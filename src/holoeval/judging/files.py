@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from holoeval.judging.columns import INSTRUCTION, Columns, as_number
 from holoeval.judging.verdicts import DRAW, UNKNOWN, Annotations, ModelOutputs, Output, Verdict
 from holoeval.records import InputError
-from holoeval.tables import Row, Table, Value, file_stem
+from holoeval.tables import Row, Table, Value, column_key, file_stem
 
 _OUTPUT = ("output", "output_2", "response", "reply", "completion", "answer")
 _PLACEHOLDERS = frozenset({"", "example", "current model", "none", "null", UNKNOWN})
@@ -37,7 +37,7 @@ def read_outputs(path: Path) -> list[ModelOutputs]:
     )
     groups = defaultdict(list)
     for generator, instruction, output, dataset in rows:
-        groups[generator].append(Output(instruction, output, dataset))
+        groups[generator.strip()].append(Output(instruction, output, dataset))
     judges = set(columns.texts(columns.find("annotator")))
     return [
         ModelOutputs(_model_name(generator, path, judges), tuple(outputs), str(path))
@@ -52,7 +52,7 @@ def read_annotations(path: Path) -> list[Annotations]:
     judges, protocols = (columns.texts(columns.find(name)) for name in ("annotator", "protocol"))
     groups = defaultdict(list)
     for verdict, judge, protocol in zip(verdicts, judges, protocols, strict=True):
-        groups[verdict.generator_2, judge, verdict.generator_1, protocol].append(verdict)
+        groups[verdict.generator_2, judge.strip(), verdict.generator_1, protocol.strip()].append(verdict)
     found = []
     for (generator, judge, reference, protocol), group in groups.items():
         if not protocol:
@@ -125,27 +125,31 @@ def _name_from_path(path: Path, judges: set[str]) -> str:
 
 
 def _verdicts(columns: Columns) -> list[Verdict]:
-    table, preference = columns.table, columns.need("preference")
+    table, preference = columns.table, column_key(columns.need("preference"))
+    keys = {name: column_key(name) for name in table.columns}
+    rows = [
+        Row(number, {keys[n]: v for n, v in values.items() if n in keys}) for number, values in table.rows
+    ]
     texts = {name: columns.texts(columns.need(name)) for name in ("output_1", "output_2")}
     texts |= {name: columns.texts(columns.find(name)) for name in ("generator_1", "generator_2", "dataset")}
     verdicts = [
         Verdict(
             instruction=instruction,
             output_1=texts["output_1"][n],
-            generator_1=texts["generator_1"][n],
+            generator_1=texts["generator_1"][n].strip(),
             output_2=texts["output_2"][n],
-            generator_2=texts["generator_2"][n],
+            generator_2=texts["generator_2"][n].strip(),
             dataset=texts["dataset"][n],
             preference=_preference(table, row, row.values.get(preference, "")),
-            weighted=row.values.get("weighted") == "true",
+            weighted=str(row.values.get("weighted")).strip().casefold() == "true",
             orders=_orders(table, row),
             replies=_replies(row),
             price_per_example=as_number(row.values.get("price_per_example")),
             time_per_example=as_number(row.values.get("time_per_example")),
         )
-        for n, (row, instruction) in enumerate(zip(table.rows, columns.instructions(), strict=True))
+        for n, (row, instruction) in enumerate(zip(rows, columns.instructions(), strict=True))
     ]
-    written = {as_number(row.values.get(preference)) for row in table.rows} - {None}
+    written = {as_number(row.values.get(preference)) for row in rows} - {None}
     if written == {0, 1} and not columns.find("annotator"):
         raise InputError(
             f"{table.path} has only 0 and 1 as preferences, which may be losses and wins or draws and losses: "

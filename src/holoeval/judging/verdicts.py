@@ -1,6 +1,7 @@
 """Answers, a judge's verdicts on them, and the stamp that says which rates compare."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -94,8 +95,9 @@ class Annotations(Struct, frozen=True, kw_only=True):
 
 
 def prompt_key(instruction: str) -> str:
-    """What files are joined on. A trip through a spreadsheet changes line ends and outer spaces."""
-    return instruction.replace("\r\n", "\n").replace("\r", "\n").strip()
+    """What files are joined on. A trip through a spreadsheet changes line ends, spaces and how accents are stored."""
+    plain = unicodedata.normalize("NFC", instruction).replace("\u00a0", " ")
+    return plain.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def describe_prompts(instructions: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from holoeval.tables.delimited import read_delimited
 from holoeval.tables.header import HeaderTest, empty
 from holoeval.tables.json_rows import read_json_rows
 from holoeval.tables.parquet import parquet_rows, read_parquet
+from holoeval.tables.settings import read_toml
 from holoeval.tables.table import Nested, Row, Table, Value, column_key
 from holoeval.tables.workbook import read_workbook
 
@@ -22,6 +23,7 @@ __all__ = [
     "parquet_rows",
     "read_table",
     "read_text",
+    "read_toml",
 ]
 
 _JSON = (".json", ".jsonl", ".ndjson")

@@ -79,7 +79,7 @@ def _general(value: float) -> str:
 
 def _literal(token: str) -> str:
     if token[0] == "[":  # a currency such as [$€-407], or else a colour
-        return token[2:-1].split("-")[0] if token[1] == "$" else ""
+        return token[2:-1].split("-")[0] if token.startswith("[$") else ""
     return "" if token[0] in "_*" else token[1:] if token[0] == "\\" else token.strip('"')
 
 

@@ -12,7 +12,7 @@ from holoeval.tables.limits import MAX_DEPTH, check_bytes, check_cells, too_deep
 from holoeval.tables.table import Nested, Row, Table, Value
 
 if TYPE_CHECKING:
-    from arro3.core import DataType, RecordBatch
+    from arro3.core import Array, DataType, RecordBatch
 
 _MARK = b"PAR1"
 _BATCH_ROWS = 256
@@ -28,10 +28,12 @@ def parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
 def read_parquet(path: Path) -> Table:
     # Unpacking is quick beside making Python values, so all of it comes first, to refuse a huge file early.
     batches: list[RecordBatch] = []
-    count = size = 0
+    count = values = size = 0
     for batch in _batches(path):
-        count, size = count + batch.num_rows, size + batch.nbytes
-        check_cells(path, count, count * batch.num_columns)
+        count += batch.num_rows
+        for leaf in (leaf for column in batch.columns for leaf in _leaves(column)):
+            values, size = values + len(leaf), size + leaf.nbytes
+        check_cells(path, count, values)
         check_bytes(path, size)
         batches.append(batch)
     names = tuple(batches[0].column_names) if batches else ()
@@ -67,6 +69,20 @@ def _is_whole(path: Path) -> bool:
             return file.read() == _MARK
     except OSError:
         return False
+
+
+def _leaves(array: "Array") -> "Iterator[Array]":
+    """The plain values inside a column, at the size that they have once each is written out."""
+    from arro3.core import DataType, list_flatten, struct_field
+
+    kind = array.type
+    if DataType.is_struct(kind):
+        for position in range(len(kind.fields)):
+            yield from _leaves(struct_field(array, position))
+    elif DataType.is_list(kind) or DataType.is_large_list(kind) or DataType.is_fixed_size_list(kind):
+        yield from _leaves(list_flatten(array))
+    else:
+        yield array.cast(kind.value_type) if DataType.is_dictionary(kind) and kind.value_type else array
 
 
 def _text_columns(path: Path, batch: "RecordBatch") -> Iterator[list[Value]]:
