@@ -36,6 +36,9 @@ class Cluster:
     def __init__(self, address: str, workers: int | None = None) -> None:
         if find_spec("ray") is None:
             raise missing_extra("--ray", "ray")
+        if address == "local":
+            # Read as Ray is imported: this keeps the cluster on the loopback address.
+            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         self._address = address
         self._wanted = workers
         self._connected_here = False
@@ -131,9 +134,6 @@ class Cluster:
             self._idle.append(worker)
 
     def _start_workers(self) -> None:
-        if self._address == "local":
-            # Read as Ray is imported: this keeps the cluster on the loopback address.
-            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         import ray
 
         if not ray.is_initialized():
