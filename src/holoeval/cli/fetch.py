@@ -43,7 +43,7 @@ def fetch(
             continue
         fetched.append({"name": name, "items": len(scenario.items), "examples": len(scenario.train)})
         if not as_json:
-            print(f"{name}: {len(scenario.items):,} items, {len(scenario.train):,} to draw examples from")
+            print(f"{name}: {len(scenario.items):,} to evaluate, {len(scenario.train):,} as examples")
     folder = str(data_dir or cache_folder())
     if as_json:
         print_json({"folder": folder, "fetched": fetched, "unavailable": unavailable})
