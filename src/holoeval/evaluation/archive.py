@@ -14,8 +14,9 @@ import msgspec
 from msgspec.structs import replace
 
 from holoeval.evaluation.setups import Attempt, Setup
-from holoeval.records import CATEGORIES, Cell, IncompleteError, InputError, Item, Outcome, Score
+from holoeval.records import CATEGORIES, Cell, Image, IncompleteError, InputError, Item, Outcome, Score
 from holoeval.running.database import Database, explained
+from holoeval.running.images import store_images
 
 logger = logging.getLogger(__name__)
 
@@ -50,8 +51,12 @@ class Draft:
     def __init__(self, file: IO[bytes], folder: Path) -> None:
         self._file = file
         self._folder = folder
+        self.images: list[Image] = []
+        """Those of failed requests, which no stored reply has brought along."""
 
     def add(self, rows: Iterable[tuple[int, Attempt, Score]]) -> None:
+        rows = list(rows)
+        self.images += [image for _, a, _ in rows if a.failed_request for image in a.failed_request.images]
         with _explaining_a_full_disk(self._folder):
             self._file.writelines(b"%d\t%b\t%b\n" % (p, _encode(a), _encode(s)) for p, a, s in rows)
             self._file.flush()
@@ -146,6 +151,7 @@ class Archive:
         stamp = setup.stamp
         with self.database.transaction() as connection:
             self._supersede(connection, setup)
+            store_images(connection, draft.images)
             number = connection.execute(
                 "INSERT INTO evaluations VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                 (

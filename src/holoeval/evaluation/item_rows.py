@@ -45,6 +45,9 @@ class ItemRow(Struct, frozen=True, kw_only=True):
     prompt_tokens: int | None
     output_tokens: int | None
     seconds: float | None
+    prompt_images: list[str] = []
+    """The hash of each picture in the prompt, in order. The `images` table has their bytes."""
+    reply_images: list[str] = []
 
 
 def item_rows(archive: Archive, evaluations: Sequence[tuple[Evaluation, Metric | None]]) -> Iterator[ItemRow]:
@@ -108,6 +111,8 @@ def _row(evaluation: Evaluation, record: Record, sample: int) -> ItemRow:
         prompt_tokens=usage.prompt_tokens if usage else None,
         output_tokens=usage.output_tokens if usage else None,
         seconds=reply.seconds if reply else None,
+        prompt_images=[image.sha256 for image in request.images] if request else [],
+        reply_images=[image.sha256 for image in reply.images] if reply else [],
     )
 
 

@@ -23,6 +23,10 @@ def _text_of(parts: tuple[Part, ...]) -> str:
     return "".join([part.text for part in parts if isinstance(part, Text)])
 
 
+def _images_of(parts: tuple[Part, ...]) -> list[Image]:
+    return [part for part in parts if isinstance(part, Image)]
+
+
 class Message(Struct, frozen=True):
     role: Literal["system", "user", "assistant"]
     content: tuple[Part, ...]
@@ -59,6 +63,12 @@ class Request(Struct, frozen=True, omit_defaults=True):
     seed: int = 0
     sample: int = 0
     """Tells apart repeats of one prompt. A sampler's seed derives from `seed` and this."""
+    item: str = ""
+    """The item's id, only for a model that looks up what was made beforehand."""
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for message in self.messages for image in _images_of(message.content)]
 
     @property
     def prompt(self) -> str:
@@ -123,6 +133,10 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     @property
     def text(self) -> str:
         return _text_of(self.content)
+
+    @property
+    def images(self) -> list[Image]:
+        return _images_of(self.content)
 
 
 class Failure(Struct, frozen=True):

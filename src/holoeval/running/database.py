@@ -18,6 +18,7 @@ _SCHEMA = (
         id INTEGER PRIMARY KEY, key BLOB NOT NULL, request TEXT NOT NULL, reply TEXT NOT NULL,
         received REAL NOT NULL)""",
     "CREATE INDEX replies_by_key ON replies (key)",
+    "CREATE TABLE images (sha256 TEXT PRIMARY KEY, media_type TEXT NOT NULL, content BLOB NOT NULL)",
     "CREATE TABLE retired (reply INTEGER PRIMARY KEY REFERENCES replies)",
     "CREATE TABLE renewals (identity TEXT PRIMARY KEY, after_reply INTEGER NOT NULL)",
     "CREATE TABLE samples (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE)",

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from holoeval.models.base import BatchModel, Model
 from holoeval.records import Failure, Reply, Request
-from holoeval.running.replies import ReplyStore, decode_reply, request_key
+from holoeval.running.replies import ReplyStore, request_key
 
 logger = logging.getLogger(__name__)
 
@@ -167,7 +167,7 @@ class Ledger:
             self._mark(model, reply_id, _REUSED)
             self.counts.planned += 1
             self.counts.reused += 1
-        return Answered(decode_reply(reply), reply_id, reused=self._origin(reply_id) == _REUSED)
+        return Answered(self._store.reopen(reply), reply_id, reused=self._origin(reply_id) == _REUSED)
 
     def _origin(self, reply_id: int) -> int:
         return self._origins[reply_id] if reply_id < len(self._origins) else _UNSEEN

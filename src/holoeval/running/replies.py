@@ -10,6 +10,7 @@ import msgspec
 
 from holoeval.records import Reply, Request
 from holoeval.running.database import Database, explained
+from holoeval.running.images import lend_stored, store_images
 
 _Record = TypeVar("_Record", Request, Reply)
 _VALUES_PER_QUERY = 500
@@ -74,10 +75,19 @@ class ReplyStore:
             after,
         )
 
+    def reopen(self, text: str) -> Reply:
+        """A reply as `find` gave it, with its pictures within reach."""
+        reply = decode_reply(text)
+        lend_stored(self._database, reply.images)
+        return reply
+
     def add(self, exchanges: Sequence[tuple[bytes, Request, Reply]]) -> range:
         """Store all of them or none, and return their ids."""
         now = time.time()
         with self._database.transaction() as connection:
+            store_images(
+                connection, (i for _, asked, reply in exchanges for i in asked.images + reply.images)
+            )
             first = self.last_id() + 1
             connection.executemany(
                 "INSERT INTO replies (id, key, request, reply, received) VALUES (?, ?, ?, ?, ?)",
