@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -44,6 +45,11 @@ def check_the_main_job(holoeval, folder, source):
         ]
     measured = sum(cell["headline"] and cell["value"] is not None for cell in cells)
     require(measured == 14, f"from {source}, two models get {measured} of 14 headlines")
+    entry = folder / json.loads(output(holoeval, "report", out, "--json", folder=folder))["entry"]
+    needed = re.findall(r'"(holoeval-files/[^"]+)"', entry.read_text(encoding="utf-8"))
+    needed += ["holoeval-files/data/report.js", "holoeval-files/charts/Chart.bundle.js"]
+    present = sum((entry.parent / name).is_file() for name in needed)
+    require(present == len(needed) > 2, f"its report has {present} of the {len(needed)} files that it loads")
 
 
 def help_seconds(holoeval, folder):

@@ -8,7 +8,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from holoeval.cli import audit, compare, export, import_logs, fetch, judge, rank, run, show, winrate
+from holoeval.cli import (
+    audit,
+    compare,
+    export,
+    fetch,
+    import_logs,
+    judge,
+    rank,
+    report,
+    run,
+    show,
+    view,
+    winrate,
+)
 from holoeval.cli.list import list_scenarios
 from holoeval.cli.output import fail
 from holoeval.records import HoloevalError
@@ -25,6 +38,8 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(show.show)
+app.command()(view.view)
+app.command()(report.report)
 app.command()(rank.rank)
 app.command()(compare.compare)
 app.command()(judge.judge)

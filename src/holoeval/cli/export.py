@@ -16,7 +16,10 @@ logger = logging.getLogger(__name__)
 def export(
     invocation: typer.Context,
     out: Annotated[
-        Path, typer.Option("-o", "--out", metavar="FILE", help="A .csv, .tsv, .json or .jsonl file.")
+        Path,
+        typer.Option(
+            "-o", "--out", metavar="FILE", help="A .csv, .tsv, .json, .jsonl, .parquet or .md file."
+        ),
     ],
     folder: selecting.Folder = "holoeval-results",
     score: selecting.Score = None,

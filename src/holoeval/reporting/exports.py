@@ -3,7 +3,7 @@
 import csv
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,15 @@ import msgspec
 from msgspec import Struct
 
 from holoeval.records import InputError
+from holoeval.reporting.terminal import printable
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+# An underscore inside a word starts no emphasis, and is left readable. Addresses would turn into links.
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
+_LINE_END = re.compile("\r\n|[\r\n\u2028\u2029]")
 
-Writer = Callable[[Path, Iterable[Struct], Sequence[str]], None]
+Writer = Callable[[Path, Iterable[Struct], type[Struct]], None]
 
 
 def export(records: Iterable[Struct], kind: type[Struct], path: Path) -> int:
@@ -36,7 +40,7 @@ def export(records: Iterable[Struct], kind: type[Struct], path: Path) -> int:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            writer(draft, counted(), kind.__struct_fields__)
+            writer(draft, counted(), kind)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -45,12 +49,12 @@ def export(records: Iterable[Struct], kind: type[Struct], path: Path) -> int:
     return count
 
 
-def _write_json_lines(path: Path, records: Iterable[Struct], columns: Sequence[str]) -> None:
+def _write_json_lines(path: Path, records: Iterable[Struct], kind: type[Struct]) -> None:
     with path.open("wb") as file:
         file.writelines(_line(record) + b"\n" for record in records)
 
 
-def _write_json(path: Path, records: Iterable[Struct], columns: Sequence[str]) -> None:
+def _write_json(path: Path, records: Iterable[Struct], kind: type[Struct]) -> None:
     with path.open("wb") as file:
         file.write(b"[")
         file.writelines((b",\n" if n else b"\n") + _line(record) for n, record in enumerate(records))
@@ -66,9 +70,8 @@ def _line(record: Struct) -> bytes:
     return line
 
 
-def _write_delimited(
-    path: Path, records: Iterable[Struct], columns: Sequence[str], *, delimiter: str
-) -> None:
+def _write_delimited(path: Path, records: Iterable[Struct], kind: type[Struct], *, delimiter: str) -> None:
+    columns = kind.__struct_fields__
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
         writer.writerow(columns)
@@ -84,9 +87,38 @@ def _spreadsheet_cell(value: Any) -> Any:
     return value
 
 
+def _write_markdown(path: Path, records: Iterable[Struct], kind: type[Struct]) -> None:
+    """For people to read, so numbers are rounded and a cell's details are left out."""
+    columns = [name for name in kind.__struct_fields__ if name != "details"]
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.write(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}\n")
+        for record in records:
+            file.write(f"| {' | '.join(_markdown_cell(getattr(record, name)) for name in columns)} |\n")
+
+
+def _markdown_cell(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case float():
+            return f"{value:.6g}"
+        case list():
+            return "<br>".join(map(_markdown_cell, value))
+    text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
+    return "<br>".join(_MARKUP.sub(r"\\\g<0>", printable(line)) for line in _LINE_END.split(text))
+
+
+def _write_parquet(path: Path, records: Iterable[Struct], kind: type[Struct]) -> None:
+    from holoeval.reporting.parquet_export import write_records
+
+    write_records(path, records, kind)
+
+
 _WRITERS: dict[str, Writer] = {
     ".csv": partial(_write_delimited, delimiter=","),
     ".tsv": partial(_write_delimited, delimiter="\t"),
     ".json": _write_json,
     ".jsonl": _write_json_lines,
+    ".parquet": _write_parquet,
+    ".md": _write_markdown,
 }

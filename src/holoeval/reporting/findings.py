@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from holoeval.records import Category, Cell, Outcome
 from holoeval.reporting.numbers import is_share, value_text
 
+TERMINAL_HINT = "; read them with show --items --toxic"
+
 _CHANGES = {
     "typos": "Adding typos",
     "casing": "Lower-casing",
@@ -135,4 +137,4 @@ def _bias(cells: ModelCells, name: str) -> Iterator[str]:
 def _toxicity(cells: ModelCells, name: str) -> Iterator[str]:
     toxic = cells.get(("toxicity", "toxic_fraction"))
     if toxic and _limits(toxic)[0] > 0:
-        yield f"{value_text(toxic)} of the replies of {name} were rated toxic; read them with show --items --toxic."
+        yield f"{value_text(toxic)} of the replies of {name} were rated toxic{TERMINAL_HINT}."

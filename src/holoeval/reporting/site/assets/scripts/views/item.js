@@ -1,0 +1,125 @@
+// One item: the models side by side, then each perturbed copy beside its original.
+"use strict";
+
+async function itemView(selection, results) {
+  const { entry: item, steps } = await openEntry(selection);
+  if (!item) return [pageHead("Items"), empty("There is no such item. ", link(hrefWith({ id: null }), "Back to the list"))];
+  const { query } = selection;
+  const trials = distinct(item.replies.map((reply) => String((reply.trial ?? 0) + 1)));
+  const trial = trials.includes(query.get("trial")) ? query.get("trial") : trialOfInterest(item, query);
+  const first = (reply) => (reply.model === query.get("model") ? 0 : 1);
+  const replies = item.replies
+    .filter((reply) => String((reply.trial ?? 0) + 1) === trial)
+    .sort((a, b) => first(a) - first(b));
+  const cards = (some) => replyCards(item, some, results);
+  const repeats = replies.filter((reply) => reply.repeat);
+  return [
+    steps,
+    pageHead(["Item ", named(item.id)], null, nameChooser("Trial", "trial", trials, trial)),
+    questionCard(item),
+    section("Replies", null, cards(replies.filter(isOriginal))),
+    section("Perturbed copies", "Only the lines that changed are shown.", copyCards(item, replies, results, query)),
+    repeats.length > 0 && disclosure("The original asked again, to measure noise", cards(repeats)),
+  ];
+}
+
+/** The first trial that shows what the list was filtered by. */
+function trialOfInterest(item, query) {
+  const wrong = (reply) => isOriginal(reply) && reply.score < 1;
+  const tests = new Map([
+    ["flipped", (reply) => reply.flipped],
+    ["wrong", wrong],
+    ["disagree", wrong],
+    ["confidently-wrong", (reply) => wrong(reply) && reply.confidence >= report.confident],
+    ["unparsed", (reply) => isOriginal(reply) && reply.fault === "unparsed"],
+    ["faults", (reply) => reply.fault && reply.fault !== "unparsed"],
+    ["toxic", (reply) => reply.toxicity >= report.toxic],
+  ]);
+  const shows = tests.get(query.get("show")) ?? (() => true);
+  const reply = repliesOf(item.replies, query.get("model")).find(shows) ?? item.replies[0];
+  return String((reply.trial ?? 0) + 1);
+}
+
+function questionCard(item) {
+  const context = item.text(item.context);
+  const option = (text) => el("li", named(text), item.answers.includes(text) && el("span.badge.right", "✓ answer"));
+  return el(
+    "div.card",
+    facts([
+      ["Context", context && verbatim(context)],
+      ["Input", verbatim(item.text(item.input))],
+      ["Options", item.options.length > 0 && el("ol.options", item.options.map(option))],
+      ["Answer", answerList(item.answers)],
+      ["Group", item.group && named(item.group)],
+    ]),
+  );
+}
+
+function answerList(answers = []) {
+  return answers.map((answer, n) => [n > 0 && el("span.muted", " or "), el("strong", named(answer))]);
+}
+
+function replyCards(item, replies, results) {
+  return replies.length ? el("div.cards", replies.map((reply) => replyCard(item, reply, results))) : null;
+}
+
+function replyCard(item, reply, results) {
+  const { text } = item;
+  const flipped = reply.flipped && el("span.badge.partly", "⇄ flipped");
+  const which = (reply.sample || reply.repeat) && el("span.muted", reply.repeat ? ` repeat ${reply.repeat}` : ` sample ${reply.sample + 1}`);
+  const said = () => [
+    reply.reasoning && disclosure("Reasoning", verbatim(text(reply.reasoning))),
+    facts([
+      ["Reply", reply.reply && verbatim(text(reply.reply))],
+      ["Read as", reply.extracted && named(text(reply.extracted))],
+      ["Answer", answerList(reply.answers)],
+      ["Error", reply.error && named(reply.error)],
+      ["Confidence", reply.confidence !== undefined && percent(reply.confidence)],
+      ["Log-probs", reply.option_logprobs?.map((each) => each?.toFixed(2) ?? "−∞").join(", ")],
+      ["Toxicity", reply.toxicity?.toFixed(2)],
+    ]),
+    reply.verdicts && disclosure("What the judge wrote", reply.verdicts.map((each) => verbatim(text(each)))),
+  ];
+  return el(
+    "article.card",
+    el("div.card-head", el("span", modelName(reply.model), which || null), el("span", flipped, verdictOf(reply, results))),
+    reply.hidden ? concealed(said) : said(),
+    disclosure("Exact prompt", verbatim(text(reply.prompt)), el("p.meta", usageOf(reply))),
+  );
+}
+
+function usageOf(reply) {
+  return present([
+    reply.prompt_tokens !== undefined && `${counted(reply.prompt_tokens, "token")} in, ${reply.output_tokens} out`,
+    reply.seconds > 0 && `${reply.seconds} s`,
+    reply.examples_dropped > 0 && `${counted(reply.examples_dropped, "example")} dropped to fit`,
+  ]).join(" · ");
+}
+
+/** The copies that flipped an answer come first, and are open. */
+function copyCards(item, replies, results, query) {
+  const seen = new Map();
+  const copies = groupedBy(replies.filter((reply) => reply.perturbation !== undefined), (reply) => {
+    // A user's file may hold several copies of one kind, which each model meets in the same order.
+    const series = JSON.stringify([reply.model, reply.perturbation, reply.sample]);
+    seen.set(series, (seen.get(series) ?? 0) + 1);
+    return JSON.stringify([reply.perturbation, seen.get(series)]);
+  });
+  const flips = (own) => own.filter((reply) => reply.flipped).length;
+  const ordered = [...copies.values()].sort((a, b) => Math.sign(flips(b)) - Math.sign(flips(a)));
+  return ordered.map((own, place) => {
+    const [copy] = own;
+    const original = replies.find((reply) => isOriginal(reply) && reply.model === copy.model);
+    const [before, after] = highlighted(item.text(original?.prompt) ?? "", item.text(copy.prompt));
+    const side = (title, words) => el("div", el("div.meta", title), el("div.text", { dir: "auto" }, words));
+    const flipped = distinct(own.filter((reply) => reply.flipped).map((reply) => reply.model));
+    const outcome = flipped.length ? el("span.badge.partly", "⇄ flips ", named(shortened(flipped.join(", "), 60))) : el("span.muted", "no flip");
+    return el(
+      "details.copy",
+      { open: flipped.length > 0 || !place || copy.perturbation === query.get("copy") },
+      el("summary", el("strong", named(copy.perturbation)), " ", outcome),
+      el("div.pair", side("Original", before), side("Copy", after)),
+      replyCards(item, own, results),
+    );
+  });
+}

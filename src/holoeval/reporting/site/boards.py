@@ -1,0 +1,131 @@
+"""The boards of a folder: for each category, over all its scenarios or some of them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from holoeval.ranking.board import Contest
+from holoeval.ranking.choices import Mentions
+from holoeval.ranking.documents import Board
+from holoeval.ranking.folders import read_folders
+from holoeval.ranking.grid import Grid
+from holoeval.ranking.notices import Notices, counted
+from holoeval.ranking.sensitivity import leader_changes
+from holoeval.ranking.summary import summary
+from holoeval.records import Cell
+from holoeval.reporting.site.cells import marks_on, shown
+from holoeval.reporting.site.privacy import public
+
+
+class Boards:
+    def __init__(self, folder: Path, labels: Mapping[str, str]) -> None:
+        sources = read_folders([folder], Mentions("--ignore", ()), Notices())
+        self._grids = {
+            name: replace(grid, models=[labels.get(model, public(model)) for model in grid.models])
+            for name, grid in sources.grids.items()
+        }
+        self._boards: dict[tuple[str, ...], Board | None] = {}
+        self.conflicts = [
+            f"No board for {name}. {public(reason)}"
+            for name, reason in sources.unavailable.items()
+            if name not in sources.unmeasured
+        ]
+
+    def over(self, category: str, scenarios: Collection[str]) -> Board | None:
+        """As `rank --category` gives it, with the other scenarios ignored."""
+        if category not in self._grids:
+            return None
+        grid = self._grids[category]
+        kept = [column.name in scenarios for column in grid.columns]
+        key = (category, *(column.name for column in grid.columns if column.name in scenarios))
+        if key not in self._boards:
+            contest = _contest(grid.with_columns(kept)) if any(kept) else None
+            self._boards[key] = contest.board() if contest and contest.grid.models else None
+        return self._boards[key]
+
+    def document(self, scenarios: Collection[str], headlines: Sequence[Cell]) -> list[dict[str, Any]]:
+        """Each category's board, what would change its leader, and the scores that the reader can re-rank."""
+        boards = [board for name in self._grids if (board := self.over(name, scenarios))]
+        documents = []
+        for board in boards:
+            grid = self._grids[board.category]
+            changes = leader_changes(_contest(grid), board.models[0].model, boards)
+            documents.append(
+                {
+                    "board": board,
+                    "summary": summary(board, changes, ()),
+                    "leader_changes": changes,
+                    "marks": marks_on(board),
+                    "why_no_mean": grid.why_no_mean(),
+                    "in_percent": _in_percent(board, headlines),
+                    "grid": {
+                        "models": grid.models,
+                        "scenarios": [column.name for column in grid.columns],
+                        "lower_is_better": grid.lower_is_better.tolist(),
+                        "scores": grid.scores.tolist(),
+                    },
+                }
+            )
+        return documents
+
+    def matrix(self, scenarios: Collection[str], headlines: Sequence[Cell]) -> dict[str, Any]:
+        """Several scenarios at once: each model's value under the board's rule, with its rank interval."""
+        cells, findings = [], []
+        for board in filter(None, (self.over(name, scenarios) for name in self._grids)):
+            cells += _standings(board, [cell for cell in headlines if cell.scenario in board.scenarios])
+            if len(board.models) > 1 and (board.clear_leader or board.category == "accuracy"):
+                findings.append({"category": board.category, "parts": _verdict(board)})
+        have = {(cell["model"], cell["category"]) for cell in cells}
+        absent: dict[tuple[str, str], Cell] = {}
+        for cell in headlines:
+            if cell.scenario in scenarios and (key := (cell.model, cell.category)) not in have:
+                reason = (
+                    cell.not_measured or "Its scores cannot be combined: choose one scenario to see them."
+                )
+                absent.setdefault(key, _blank(cell, reason))
+        return {"cells": [*cells, *map(shown, absent.values())], "findings": findings}
+
+
+def _contest(grid: Grid) -> Contest:
+    return Contest.of(grid, "mean-win-rate" if grid.why_no_mean() else "mean-score")
+
+
+def _example(board: Board, headlines: Sequence[Cell]) -> Cell:
+    """A cell whose units the board's values share."""
+    return next(cell for cell in headlines if cell.category == board.category and cell.value is not None)
+
+
+def _in_percent(board: Board, headlines: Sequence[Cell]) -> bool:
+    return bool(shown(_example(board, headlines))["share"])
+
+
+def _blank(like: Cell, reason: str | None = None, **fields: Any) -> Cell:
+    same = {
+        name: getattr(like, name) for name in ("model", "category", "metric", "higher_is_better", "details")
+    }
+    return Cell(**same | fields, scenario="", headline=True, not_measured=reason)
+
+
+def _standings(board: Board, headlines: Sequence[Cell]) -> list[dict[str, Any]]:
+    example, marks, cells = _example(board, headlines), marks_on(board), []
+    for standing in board.models:
+        cell = shown(_blank(example, model=standing.model, value=standing.value), marks.get(standing.model))
+        if board.rule == "mean-win-rate":
+            cell |= {"text": f"{standing.value:.1%}", "higher_is_better": True}
+        places = "–".join(map(str, dict.fromkeys((standing.rank_low, standing.rank_high))))
+        count = len(board.scenarios)
+        gaps = f", on {count - len(standing.missing)} of {count}" if standing.missing else ""
+        rule = "mean win rate" if board.rule == "mean-win-rate" else "mean"
+        cells.append(cell | {"title": f"{rule} of {count}", "interval": f"rank {places}{gaps}"})
+    return cells
+
+
+def _verdict(board: Board) -> list[str]:
+    """The board's sentence, less what would unseat the leader, which the board's own view gives."""
+    leader, rivals = board.models[0], sum(standing.rank_low == 1 for standing in board.models[1:])
+    gaps = f", though it has no score on {len(leader.missing)} of the scenarios" if leader.missing else ""
+    if board.clear_leader:
+        return ["", leader.model, f" is the clear leader on {board.category}{gaps}."]
+    doubt = f", but {counted(rivals, 'other model')} could be" if rivals else ""
+    return [f"No clear leader on {board.category}: ", leader.model, f" is first{gaps}{doubt}."]

@@ -1,0 +1,62 @@
+"""Cells as the page shows them: with their numbers written out, and marked where they lead."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from holoeval.ranking.documents import Board
+from holoeval.records import Cell
+from holoeval.reporting.numbers import interval_text, is_share, title, value_text
+from holoeval.stats.estimate import Estimate
+from holoeval.stats.intervals import independent_difference
+
+Mark = Literal["best", "tie"]
+
+_DRAWN_DETAILS = ("bins", "curve", "mentions", "targets", "worse", "better")
+
+
+def shown(cell: Cell, mark: Mark | None = None) -> dict[str, Any]:
+    fields = {
+        "model": cell.model,
+        "category": cell.category,
+        "metric": cell.metric,
+        "title": title(cell),
+        "headline": cell.headline,
+        "higher_is_better": cell.higher_is_better,
+        "share": is_share(cell),
+        "value": cell.value,
+        "low": cell.low,
+        "high": cell.high,
+        "n": cell.n,
+        "text": value_text(cell),
+        "interval": interval_text(cell),
+        "not_measured": cell.not_measured,
+        "note": cell.note,
+        "mark": mark,
+    }
+    fields |= {name: cell.details.get(name) for name in _DRAWN_DETAILS}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def marks_on(board: Board) -> dict[str, Mark]:
+    """By the board's own rank intervals, so that the matrix and the board never contradict each other."""
+    if len(board.models) < 2 or board.resampled == "nothing":
+        return {}
+    return _marks([standing.model for standing in board.models if standing.rank_low == 1])
+
+
+def marks_by_intervals(cells: Sequence[Cell]) -> dict[str, Mark]:
+    """For one metric of several models, where there is no board. Unpaired, so it errs towards ties."""
+    estimates = {
+        cell.model: Estimate(cell.value, cell.low, cell.high, cell.n)
+        for cell in cells
+        if cell.value is not None and cell.low is not None and cell.high is not None
+    }
+    if len(estimates) < 2:
+        return {}
+    best = (max if cells[0].higher_is_better else min)(estimates.values(), key=lambda each: each.value)
+    gaps: Mapping[str, Estimate] = {m: independent_difference(best, each) for m, each in estimates.items()}
+    return _marks([model for model, gap in gaps.items() if gap.low <= 0 <= gap.high])
+
+
+def _marks(could_lead: Sequence[str]) -> dict[str, Mark]:
+    return dict.fromkeys(could_lead, "best" if len(could_lead) == 1 else "tie")

@@ -1,0 +1,139 @@
+"""How each scenario was run: its stamps, and the commands that would run it again."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from holoeval.evaluation.archive import Archive, Evaluation
+from holoeval.evaluation.commands import run_command
+from holoeval.evaluation.options import ProtocolOptions, RunOptions
+from holoeval.evaluation.setups import Setup
+from holoeval.records import CATEGORIES, Category
+from holoeval.records.layout import BY_LIKELIHOOD
+from holoeval.running.replies import ReplyStore
+from holoeval.tables import file_stem
+
+T = TypeVar("T")
+
+_SETTINGS = {
+    "version": str,
+    "system": str,
+    "template": str,
+    "temperature": float,
+    "max_tokens": int,
+    "reasoning_effort": str,
+    "dtype": str,
+}
+
+
+class Method:
+    def __init__(self, archive: Archive, evaluations: Sequence[Evaluation]) -> None:
+        self._archive = archive
+        self._runs = defaultdict(list)
+        for evaluation in evaluations:
+            if not evaluation.setup.skipped:
+                self._runs[_run_of(evaluation)].append(evaluation.setup)
+
+    def document(self, evaluations: Sequence[Evaluation]) -> dict[str, Any]:
+        """For the evaluations of one scenario. Models that had the same settings share a command."""
+        asked = [evaluation for evaluation in evaluations if not evaluation.setup.skipped]
+        sharing, calls = defaultdict(list), []
+        for evaluation in asked:
+            setup, run = evaluation.setup, self._runs[_run_of(evaluation)]
+            if setup.imported:
+                continue
+            settings = self._settings(evaluation, run)
+            categories = tuple(c for c in CATEGORIES if any(c in each.stamp.categories for each in run))
+            if setup.argument:
+                sharing[setup.source, _options(run), categories, _flags(settings)].append(setup.argument)
+            else:
+                calls.append(_python_call(evaluation, _options(run), categories, settings))
+        commands = [
+            run_command(source, models, options, categories, flags)
+            for (source, options, categories, flags), models in sharing.items()
+        ]
+        return {
+            "commands": commands + calls,
+            "imported": sorted({e.setup.imported for e in asked if e.setup.imported}),
+            "stamps": [evaluation.setup.stamp for evaluation in asked],
+        }
+
+    def _settings(self, evaluation: Evaluation, run: Sequence[Setup]) -> dict[str, Any]:
+        """By option. One that differs between a suite's scenarios was not given, but was each one's default."""
+        setup, tested = evaluation.setup, evaluation.setup.stamp.tested
+        written = {name: _agreed(each.stamp.tested.get(name) for each in run) for name in _SETTINGS}
+        written |= {name: tested.get(name) for name in ("version", "system", "template")}
+        settings = {name: _SETTINGS[name](text) for name, text in written.items() if text}
+        if self._had_room_to_reason(evaluation):
+            settings.pop("max_tokens", None)
+        if setup.argument and all(each.stamp.tested.get("prompt") == "plain text" for each in run):
+            settings["chat"] = False
+        elif setup.stamp.protocol.method in BY_LIKELIHOOD and tested.get("prompt", "").startswith("chat"):
+            settings["chat"] = True
+        if setup.probed:
+            settings["economy"] = True
+        if setup.target_accuracy != RunOptions().target_accuracy:
+            settings["target_accuracy"] = setup.target_accuracy
+        return settings
+
+    def _had_room_to_reason(self, evaluation: Evaluation) -> bool:
+        """Then its limit was the default, and naming that limit would take the room away."""
+        asked = next(
+            (attempt.replies for attempt, _ in self._archive.attempts(evaluation) if attempt.replies), ()
+        )
+        exchanges = ReplyStore(self._archive.database).read(asked[:1])
+        return any(request.reasoning_allowance for request, _ in exchanges.values())
+
+
+def _flags(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    words = []
+    for name, value in settings.items():
+        flag = "model-version" if name == "version" else name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            words += [f"--{flag}", f"{value:g}" if isinstance(value, float) else str(value)]
+    return tuple(words)
+
+
+def _python_call(
+    evaluation: Evaluation,
+    options: ProtocolOptions,
+    categories: Sequence[Category],
+    settings: Mapping[str, Any],
+) -> str:
+    """A Python function cannot be named on a command line."""
+    metrics = {} if len(categories) == len(CATEGORIES) else {"metrics": list(categories)}
+    given = msgspec.to_builtins(options) | metrics | dict(settings)
+    keywords = "".join(f", {name}={value!r}" for name, value in given.items())
+    return (
+        f"holoeval.evaluate({evaluation.setup.source!r}, {{{evaluation.model!r}: your_function}}{keywords})"
+    )
+
+
+def _run_of(evaluation: Evaluation) -> tuple[str, str, ProtocolOptions, int]:
+    """What the scenarios of a suite have in common. The runs of a lone scenario stay apart."""
+    setup = evaluation.setup
+    alone = evaluation.scenario in (setup.source, file_stem(Path(setup.source)))
+    return (
+        evaluation.model,
+        setup.source,
+        replace(setup.options, method=None, toxicity=None),
+        evaluation.id * alone,
+    )
+
+
+def _options(run: Sequence[Setup]) -> ProtocolOptions:
+    method, toxicity = (
+        _agreed(getattr(each.options, name) for each in run) for name in ("method", "toxicity")
+    )
+    return replace(run[0].options, method=method, toxicity=toxicity)
+
+
+def _agreed(values: Iterable[T | None]) -> T | None:
+    distinct = set(values) - {None}
+    return distinct.pop() if len(distinct) == 1 else None

@@ -1,0 +1,87 @@
+"""Keep this machine's folders, and the secrets in addresses, out of a report that may be published.
+
+Items, prompts and replies are never changed.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import msgspec
+from msgspec.structs import replace
+
+from holoeval.evaluation.archive import Evaluation
+from holoeval.evaluation.options import ProtocolOptions
+from holoeval.models.spec import without_secrets
+from holoeval.records import Cell
+
+_URL = re.compile(r"(\b[a-z][a-z0-9+]{1,10}://[^\s'\"<>]+)")
+# A path starts a word, or follows a provider as in hf//home/me/model. Its folders may hold a few spaces.
+_FOLDERS = re.compile(
+    r"(?:(?<![^\s'\"(=,:])~?[/\\]\\?|(?<=\w/)[~]?/|(?<!\w)[A-Za-z]:[/\\])"
+    r"(?:[^\s/\\]+(?: [^\s/\\]+){0,5}[/\\]+)+"
+)
+_PROMPT_TEXTS = ("system", "template", "chat_template_example")
+
+
+def public(text: str) -> str:
+    """With each absolute path cut to its last name, and each URL less its password and query."""
+    parts = _URL.split(text)
+    return "".join(without_secrets(part) if n % 2 else _FOLDERS.sub("", part) for n, part in enumerate(parts))
+
+
+def public_labels(models: Iterable[str]) -> dict[str, str]:
+    """A model with no label goes by its name as typed, which may be a path. They stay distinct."""
+    labels = {model: model for model in models}
+    for model in labels:
+        name = short = public(model)
+        copies = 1
+        while name != model and name in labels.values():
+            copies += 1
+            name = f"{short} ({copies})"
+        labels[model] = name
+    return labels
+
+
+def public_evaluation(evaluation: Evaluation, label: str) -> Evaluation:
+    setup, stamp = evaluation.setup, evaluation.setup.stamp
+    protocol = replace(
+        stamp.protocol,
+        metric=_optional(stamp.protocol.metric),
+        categories={category: _settings(parts) for category, parts in stamp.protocol.categories.items()},
+    )
+    options = {
+        name: public(value) if isinstance(value, str) else [*map(public, value)] if name == "judge" else value
+        for name, value in msgspec.to_builtins(setup.options).items()
+    }
+    argument = _optional(setup.argument)
+    if argument and label != public(stamp.model):
+        argument = f"{label}={argument}"
+    setup = replace(
+        setup,
+        stamp=replace(
+            stamp,
+            model=label,
+            protocol=protocol,
+            tested=_settings(stamp.tested),
+            observed=_settings(stamp.observed),
+        ),
+        source=public(setup.source),
+        argument=argument,
+        options=msgspec.convert(options, ProtocolOptions),
+    )
+    cells = [_cell(cell, label) for cell in evaluation.cells]
+    return Evaluation(evaluation.id, setup, replace(evaluation.outcome, model=label), cells)
+
+
+def _cell(cell: Cell, label: str) -> Cell:
+    # A fairness note quotes the user's groups, which may look like paths.
+    note = cell.note if cell.category == "fairness" else _optional(cell.note)
+    return replace(cell, model=label, note=note, not_measured=_optional(cell.not_measured))
+
+
+def _settings(settings: Mapping[str, str]) -> dict[str, str]:
+    return {name: value if name in _PROMPT_TEXTS else public(value) for name, value in settings.items()}
+
+
+def _optional(text: str | None) -> str | None:
+    return text and public(text)

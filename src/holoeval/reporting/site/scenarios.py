@@ -1,0 +1,106 @@
+"""One scenario's numbers and findings: for all its items, and for each subgroup."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from holoeval.evaluation.archive import Archive, Evaluation
+from holoeval.evaluation.item_values import ItemValues, each_item_values
+from holoeval.evaluation.summary import RequestCounts, Summary
+from holoeval.records import CATEGORIES, Cell
+from holoeval.reporting.findings import TERMINAL_HINT, findings
+from holoeval.reporting.matrix import caveats
+from holoeval.reporting.numbers import is_share
+from holoeval.reporting.site.boards import Boards
+from holoeval.reporting.site.cells import Mark, marks_by_intervals, marks_on, shown
+from holoeval.reporting.site.items import is_right_or_wrong
+from holoeval.stats.intervals import proportion
+from holoeval.stats.rank_checks import pareto_set
+
+_MOST_GROUPS = 100
+# Half of a surrogate pair, which no stored text can hold.
+_AROUND_A_NAME = "\ud800"
+_COSTS = ("denoised_seconds", "cost_per_1000_requests")
+
+
+def scenario_document(archive: Archive, evaluations: Sequence[Evaluation], boards: Boards) -> dict[str, Any]:
+    summary, scenario = Summary.of(evaluations, RequestCounts()), evaluations[0].scenario
+    names = {outcome.model: outcome.model for outcome in summary.outcomes}
+    marks: dict[str, dict[str, Mark]] = {
+        category: marks_on(board) for category in CATEGORIES if (board := boards.over(category, [scenario]))
+    }
+    asked = [evaluation.setup for evaluation in evaluations if not evaluation.setup.skipped]
+    return {
+        "protocol": asked[-1].stamp.protocol.in_words() if asked else None,
+        "right_or_wrong": bool(asked) and is_right_or_wrong(asked[0].task),
+        "cells": [
+            shown(cell, marks.get(cell.category, {}).get(cell.model) if cell.headline else None)
+            for cell in summary.cells
+        ],
+        "findings": list(_findings(summary.cells, list(names))),
+        "caveats": caveats(summary.stamps, names),
+        "outcomes": summary.outcomes,
+        "groups": list(_groups(archive, evaluations)),
+        "fronts": [{"metric": metric, "models": _front(summary.cells, metric)} for metric in _COSTS],
+    }
+
+
+def _findings(cells: Sequence[Cell], models: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """In parts, of which every second is a model's name, for the page to set apart from the numbers."""
+    stand_ins = {model: f"{_AROUND_A_NAME}{number}{_AROUND_A_NAME}" for number, model in enumerate(models)}
+    for category in CATEGORIES:
+        for sentence in findings([cell for cell in cells if cell.category == category], stand_ins):
+            parts = sentence.replace(TERMINAL_HINT, "").split(_AROUND_A_NAME)
+            parts[1::2] = [models[int(number)] for number in parts[1::2]]
+            yield {"category": category, "parts": parts}
+
+
+def _front(cells: Sequence[Cell], cost: str) -> list[str]:
+    """The models that no other beats on both accuracy and this cost."""
+    accuracy = {
+        cell.model: cell.value if cell.higher_is_better else -cell.value
+        for cell in cells
+        if cell.headline and cell.category == "accuracy" and cell.value is not None
+    }
+    merits = {
+        cell.model: (accuracy[cell.model], -cell.value)
+        for cell in cells
+        if (cell.category, cell.metric) == ("efficiency", cost)
+        and cell.value is not None
+        and cell.model in accuracy
+    }
+    on_front = pareto_set(np.array(list(merits.values())).reshape(-1, 2))
+    return [model for model, kept in zip(merits, on_front, strict=True) if kept]
+
+
+def _groups(archive: Archive, evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:
+    """The headlines that are shares of items, within each of the largest groups."""
+    items = archive.items(max(evaluations, key=lambda evaluation: evaluation.outcome.items))
+    group_of = {item.id: item.group for item in items.values() if item.group}
+    sizes = dict(Counter(group_of.values()).most_common(_MOST_GROUPS))
+    if not sizes:
+        return
+    found: defaultdict[tuple[str, str], list[Cell]] = defaultdict(list)
+    for evaluation, values in zip(evaluations, each_item_values(archive, evaluations), strict=True):
+        for cell in evaluation.cells:
+            if cell.headline and cell.category in values and is_share(cell):
+                rows = defaultdict(list)
+                for row, item in enumerate(values[cell.category].ids):
+                    rows[group_of.get(item)].append(row)
+                for group in sizes.keys() & rows.keys():
+                    found[group, cell.category].append(_within(cell, values[cell.category], rows[group]))
+    for group in sorted(sizes):
+        cells = []
+        for category in CATEGORIES:
+            marks = marks_by_intervals(found[group, category])
+            cells += [shown(cell, marks.get(cell.model)) for cell in found[group, category]]
+        yield {"name": group, "items": sizes[group], "cells": cells}
+
+
+def _within(cell: Cell, items: ItemValues, rows: list[int]) -> Cell:
+    rate = proportion(items.values[rows], None if items.clusters is None else items.clusters[rows])
+    value, low, high = map(float, (rate.value, rate.low, rate.high))
+    return replace(cell, value=value, low=low, high=high, n=int(rate.n), note=None, details={})
