@@ -111,6 +111,12 @@ def test_a_suite_goes_on_past_missing_data_and_shows_the_gap(data, model, comman
     assert [c["value"] for c in more.json["cells"] if c["metric"] == "worst_case" and c["n"]] == [0.5]
 
 
+def test_a_suite_is_ranked_by_its_own_rule(data, model, command):
+    for source, rule in [("lite", "mean-win-rate"), ("mmlu", "mean-score")]:
+        command("run", source, "-m", model, "-m", f"other{model}", "--data-dir", data, "-o", source)
+        assert command("rank", source, "--json").json["rule"] == rule
+
+
 def test_a_scenario_named_alone_stops_at_missing_data(data, model, command):
     for place, message in [(data, "There is no val_v0.2.json in"), (data / "typo", "There is no folder")]:
         done = command("run", "quac", "-m", model, "--data-dir", place)

@@ -21,6 +21,7 @@ from holoeval.ranking.headings import scenario_key
 from holoeval.ranking.notices import Notices, listed
 from holoeval.records import CATEGORIES, Category, Cell, IncompleteError, InputError
 from holoeval.running.database import Database
+from holoeval.scenarios.suites import SUITES
 from holoeval.stats.item_draws import ItemTable
 from holoeval.stats.quantiles import normal_critical
 
@@ -30,6 +31,7 @@ class _Entry(NamedTuple):
     cell: Cell
     protocol: Protocol
     items: ItemValues | None
+    source: str
 
 
 @dataclass
@@ -88,7 +90,13 @@ def _read(folder: Path, ignored: Mentions) -> tuple[list[_Entry], list[str]]:
         left_out = {scenario for scenario in {e.scenario for e in evaluations} if ignored.names(scenario)}
         evaluations = [evaluation for evaluation in evaluations if evaluation.scenario not in left_out]
         entries = [
-            _Entry(folder, cell, evaluation.setup.stamp.protocol, items.get(cell.category))
+            _Entry(
+                folder,
+                cell,
+                evaluation.setup.stamp.protocol,
+                items.get(cell.category),
+                evaluation.setup.source,
+            )
             for evaluation, items in zip(evaluations, each_item_values(archive, evaluations), strict=True)
             for cell in evaluation.cells
             if cell.headline
@@ -149,7 +157,9 @@ def _grid(category: Category, models: list[str], by_column: list[list[_Entry]]) 
         columns.append(
             Column(cell.scenario, key, not cell.higher_is_better, unit, tables=tables, trials=trials)
         )
-    return Grid(category, models, columns, scores, errors)
+    source, *others = {entry.source for entries in by_column for entry in entries}
+    rule = SUITES[source].rule if source in SUITES and not others else None
+    return Grid(category, models, columns, scores, errors, suite_rule=rule)
 
 
 def _standard_error(cell: Cell) -> float:

@@ -39,6 +39,8 @@ class Grid:
     """Each cell's standard error: NaN if unknown, 0 to take the cell as exact."""
     published_rule: RuleName | None = None
     """That of an aggregate column which was left out."""
+    suite_rule: RuleName | None = None
+    """That of the suite which every column came from."""
 
     @property
     def lower_is_better(self) -> Flags:

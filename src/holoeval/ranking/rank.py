@@ -114,6 +114,8 @@ def _rule(grid: Grid, choices: Choices, notices: Notices) -> RuleName:
         return choices.by
     if choices.ties != "half" or (choices.against and grid.published_rule != "mean-score"):
         return "mean-win-rate"
+    if grid.suite_rule == "mean-win-rate":
+        return "mean-win-rate"
     if why_no_mean:
         notices.add(f"Ranked by mean win rate, since {why_no_mean}.")
     return "mean-win-rate" if why_no_mean else "mean-score"

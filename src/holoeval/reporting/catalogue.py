@@ -26,7 +26,7 @@ def overview(listing: Listing) -> RenderableType:
         ),
     )
     suites = _table(
-        ("Suite", "What it is", "Runs", "rank --by"),
+        ("Suite", "What it is", "Runs", "Ranked by"),
         ((s.name, s.summary, str(len(s.runs)), s.rule) for s in listing.suites),
     )
     tables = Group(scenarios, "", suites) if listing.suites else scenarios
