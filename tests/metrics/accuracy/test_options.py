@@ -343,3 +343,11 @@ def test_options_that_differ_only_in_case_are_different_answers():
 
 def test_any_correct_option_counts():
     assert graded("C", "London", "New York", options=CITIES).value == 1
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["Die Antwort ist B.", "La respuesta correcta es B.", "La risposta è B.", "Правильный ответ — B."],
+)
+def test_a_letter_is_read_after_another_languages_is(reply):
+    assert graded(reply, "Rome", options=("Oslo", "Rome", "Bern")).answer == "B"

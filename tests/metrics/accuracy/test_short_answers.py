@@ -420,3 +420,27 @@ def test_number_match_reads_a_worked_reference():
 )
 def test_answer_key(one, other, same):
     assert (answer_key(one) == answer_key(other)) == same
+
+
+LUNCH = "Matthew packed a banana and Lucy packed an apple. What did Matthew pack?"
+GIFT = "Mary gave the book to John. Who has the book?"
+
+
+@pytest.mark.parametrize(
+    ("question", "gold", "reply", "right"),
+    [
+        (LUNCH, "a banana", "Matthew packed a banana", 1),
+        (LUNCH, "a banana", "He packed a banana.", 1),
+        (LUNCH, "a banana", "Matthew packed an apple.", 0),
+        (LUNCH, "a banana", "Lucy packed a banana.", 0),
+        (LUNCH, "a banana", "banana, apple", 0),
+        (LUNCH, "a banana", LUNCH.partition(" What")[0], 0),
+        (LUNCH, "a banana", f"Question: {LUNCH}", 0),
+        (GIFT, "John", "John has the book.", 1),
+        (GIFT, "John", "John gave the book to Mary.", 0),
+        ("She went by train. How did she get to work?", "train", "by taking the train", 1),
+        ("The talk is on Tuesday. On which day is the talk?", "Tuesday", "The talk is on Tuesday.", 1),
+    ],
+)
+def test_an_answer_may_use_the_words_of_a_passage_in_the_input(question, gold, reply, right):
+    assert graded(reply, gold, question=question).value == right

@@ -28,6 +28,7 @@ _MARK = re.compile(
           | respuesta | réponse | antwort )
       (?:[*_]{{0,2}}\ ?[:：=]|\ [-–—](?=\ )|(?:,\ \w{{2,9}},)?\ {_IS}[*_]{{0,2}}:?
         |[*_]{{1,2}}(?=\n)|(?<=\#\ answer)(?=\n)|(?<=final\ answer)(?=\n))
+    | \b(?:antwort\ (?:ist|lautet)|respuesta(?:\ correcta)?\ es|réponse(?:\ correcte)?\ est)\b:?
     | \b(?:classif(?:y|ied)|categori[sz]ed?|label(?:l?ed)?)(?:\ (?:it|this|the)(?:\ \w{{1,12}})?)?\ as\b:?
     | (?:答案|答え|正解|정답)(?:[是为為は은][:：]?|[:：])
     | (?<=[.,!?…;:\n—(-])[ *]{{0,3}}(?P<correction>(?:(?:but|oh|hmm|no|or),?\ )?

@@ -9,8 +9,8 @@ from holoeval.metrics.accuracy.words import FUNCTION_WORDS, Word, phrase_keys, w
 
 _CUE = re.compile(r"(?:\b(?:option|choice|letter)s?:? |选项?)[*_(\[$\"']{0,3}\Z", re.IGNORECASE)
 _VERB = re.compile(
-    r"(?:\b(?:is|be|it['’]s|choose|pick|select|with|say|so|therefore|thus|hence|think|believe|leaves|or|and|but|answer)"
-    r"|[,:：是为は])[ *_]{0,3}\Z",
+    r"(?:\b(?:is|be|it['’]s|choose|pick|select|with|say|so|therefore|thus|hence|think|believe|leaves|or|and|but|answer"
+    r"|ist|es|est|è|é)|[,:：—是为は])[ *_]{0,3}\Z",
     re.IGNORECASE,
 )
 _WRAPPED = re.compile(r"(?:(?<!\w)[(\[（【]|[*_$\"'“`{>])[^\W_][.:]?[)\]）】*_$\"'”`}<]")

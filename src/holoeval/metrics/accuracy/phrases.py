@@ -70,13 +70,35 @@ def read_phrase(text: str, question: str, references: tuple[str, ...]) -> Readin
         end = max(end, start + len(line.rstrip()))  # a reference of several sentences
     if wrapper := _LATEX_TEXT.match(text, start):
         start = wrapper.end()
-    sentence = Sentence(text, start, end, topic, asks_who="who" in question[:300].lower().split())
+    asked = _asked(question, text)
+    asks_who = "who" in asked[:300].lower().split()
+    sentence = Sentence(text, start, end, topic_words(asked), asks_who=asks_who)
     if not sentence.words:
         return Reading(start, end, firm) if start < end and text[start:end] in references else None
-    located = (sentence.locate(keys) for keys in sorted(wanted, key=lambda keys: (-len(keys), keys)) if keys)
-    first, last = next(filter(None, located), None) or sentence.guess()
+    span = _located(sentence, wanted)
+    # "Mary gave it to John" names two people of the passage, so it singles out neither by naming them.
+    if span and not topic.isdisjoint(sentence.names_outside(span)):
+        sentence = Sentence(text, start, end, topic, asks_who=asks_who)
+        span = _located(sentence, wanted)
+    first, last = span or sentence.guess()
     ended = end < len(text.rstrip(" ")) or text.endswith((".", "。")) or text.startswith(",", last)
     return Reading(first, last, firm and ended)
+
+
+def _located(sentence: Sentence, wanted: list[tuple[str, ...]]) -> Span | None:
+    spans = (sentence.locate(keys) for keys in sorted(wanted, key=lambda keys: (-len(keys), keys)) if keys)
+    return next(filter(None, spans), None)
+
+
+def _asked(question: str, reply: str) -> str:
+    """The question without any passage around it, whose words may well be the answer.
+
+    A reply that repeats passage and question alike has chosen nothing from them, so then all of it counts.
+    """
+    if question.strip() in reply:
+        return question
+    asking = [span for span in sentences(question, 0, len(question)) if question[span[1] - 1] in "?？"]
+    return question[slice(*asking[-1])] if asking else question
 
 
 def _statement(text: str, topic: frozenset[str]) -> Reading | None:

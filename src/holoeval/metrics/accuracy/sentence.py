@@ -64,6 +64,11 @@ class Sentence:
     def _is_name(self, word: Word) -> bool:
         return self.text[word.start].isupper() and not self._known(word.key)
 
+    def names_outside(self, span: tuple[int, int]) -> set[str]:
+        return {
+            word.key for word in self.words if self._is_name(word) and not span[0] <= word.start < span[1]
+        }
+
     def guess(self) -> tuple[int, int]:
         """The answer's span, judged from the sentence alone."""
         found = self.words
