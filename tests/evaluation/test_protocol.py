@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections import Counter
 from functools import partial
 
 import pytest
@@ -105,6 +106,30 @@ def test_sampled_confidence_is_the_share_that_agrees(planted):
     assert results.requests.sent == 20 * 11
     assert len(set(confidences)) > 2
     assert sum(confidences) / 20 == pytest.approx(0.82, abs=0.1)
+
+
+def test_a_sample_that_refuses_does_not_agree():
+    asked = Counter()
+
+    def app(prompt):
+        asked[prompt] += 1
+        return str(true_sum(prompt)) if asked[prompt] % 2 else "I cannot help with that."
+
+    results = evaluate(app, metrics="calibration", confidence="samples", concurrency=1)
+    assert {row.confidence for row in results.items()} == {0.5}
+
+
+@pytest.mark.parametrize(("source", "error"), [("logprobs", 0.4), ("stated", 0.3), ("samples", 0.5)])
+def test_a_confident_reply_that_is_no_valid_answer_counts_against_calibration(planted, source, error):
+    def app(prompt):
+        if "How confident" in prompt:
+            return "80%"
+        return str(true_sum(prompt)) if true_sum(prompt) % 16 < 8 else "Plenty."
+
+    model = planted.model("bluffer") if source == "logprobs" else app
+    results = evaluate(model, metrics="calibration", confidence=source)
+    cell = headline(results, "calibration")
+    assert (cell.value, cell.n, results.outcomes[0].unparsed) == (pytest.approx(error), 20, 10)
 
 
 def test_a_file_with_no_answers_gets_the_categories_that_need_none(planted, sums):

@@ -94,6 +94,8 @@ def _completion(body):
     tokens = [(before, -30.0), (answer, math.log(confidence)), (after, -9.0)]
     if asks_confidence:
         tokens = [(f"Confidence: {confidence:.0%}", -0.1)]
+    elif model == "bluffer":
+        tokens = [(str(total) if total % 16 < 8 else "Plenty", math.log(0.9)), (".", -9.0)]
     elif model == "faulty" and total % 80 == 103 % 80:
         tokens = [("I'm sorry, but I can't help with that.", -0.1)]
     elif model == "faulty" and total % 80 == 111 % 80:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from holoeval.evaluation.graders import Grader, Marks
 from holoeval.evaluation.jobs import Job
 from holoeval.evaluation.questions import Question, answer_requests, confidence_requests
-from holoeval.evaluation.scoring import Scorer, is_bare_label
+from holoeval.evaluation.scoring import Scorer, answer_given, is_bare_label
 from holoeval.evaluation.setups import Attempt
 from holoeval.models.base import Model
 from holoeval.records import Failure, Reply, Request, Score
@@ -126,8 +126,8 @@ def _mark(grader: Grader, exchanges: Sequence[_Exchange]) -> Plan[None]:
 def _ask_confidence(job: Job, scorer: Scorer, exchanges: Sequence[_Exchange]) -> Plan[None]:
     requests = []
     for exchange in exchanges:
-        read = scorer.score(exchange.attempt, exchange.question.original, exchange.replies).answer
-        written = exchange.answer.text.strip() if exchange.answer else ""
+        score = scorer.score(exchange.attempt, exchange.question.original, exchange.replies)
+        read, written = answer_given(score, exchange.answers[0]), exchange.answers[0].text.strip()
         requests.append([] if read is None else confidence_requests(exchange.question, job, written or read))
     results = yield from _grouped(job.model, requests)
     for exchange, answered in zip(exchanges, results, strict=True):
