@@ -88,3 +88,16 @@ def test_until_apart_stops_only_for_a_real_gap_and_widens_the_intervals(sums):
     assert {outcome.items for outcome in equal.outcomes} == {400}
     with pytest.raises(InputError, match="at least two"):
         run({"one": model(0.7)})
+
+
+@pytest.mark.parametrize("economy", [False, True])
+def test_with_no_copies_a_model_that_is_always_wrong_has_no_worst_case(sums, economy):
+    write_csv(sums, [{"question": f"{n}+{n}", "answer": str(2 * n)} for n in range(1, 21)])
+    cell = headlines(evaluate(lambda prompt: "0", economy=economy))["fairness"]
+    assert cell.value is None
+    assert "No perturbed copy differs" in cell.not_measured
+
+
+def test_a_precision_in_points_is_refused():
+    with pytest.raises(InputError, match="above 0 and below 1"):
+        evaluate({"app": model(0.8)}, precision=2)

@@ -33,7 +33,10 @@ def probe_copies(
             at_risk.setdefault(score.item, {})[score.trial] = score.value
     order = shuffled_by_cluster(exam.items, exam.protocol.seed)
     probes = [
-        _Probe(job, family, order, at_risk) for family in sorted(set(exam.perturbation_categories.values()))
+        _Probe(job, family, order, at_risk)
+        for family in sorted(set(exam.perturbation_categories.values()))
+        # With no copy at all there is no worst case, even for a model that has nothing left to lose.
+        if any(copies_of(item, exam, family) for item in order)
     ]
     budget = len(originals)
     for probe in probes:

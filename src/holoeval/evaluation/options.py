@@ -93,7 +93,7 @@ class RunOptions(Struct, frozen=True, kw_only=True):
     fresh: bool = False
     dry_run: bool = False
     economy: bool = False
-    precision: Positive | None = None
+    precision: Annotated[float, Meta(gt=0, lt=1)] | None = None
     until_apart: bool = False
     ray: str | None = None
     ray_workers: Count | None = None
