@@ -3,7 +3,7 @@ import pytest
 from holoeval.models.base import open_model
 from holoeval.models.spec import parse_model
 from holoeval.records import InputError, Token, Usage
-from tests.support.scripted_server import Raw, ask, token
+from tests.support.scripted_server import Raw, ask, chat_reply, question, token
 
 DONE = {"model": "m", "done": True, "done_reason": "stop", "prompt_eval_count": 7, "eval_count": 2}
 
@@ -55,3 +55,29 @@ def test_a_model_that_cannot_think_is_asked_without(serve):
 def test_ollama_host(monkeypatch, host, url):
     monkeypatch.setenv("OLLAMA_HOST", host)
     assert open_model(parse_model("ollama/m")).endpoint == url
+
+
+def only_v1(serve, reply):
+    server = serve(lambda _: reply if server.seen[-1].path == "/v1/chat/completions" else Raw(404))
+    return server
+
+
+@pytest.mark.parametrize("path", ["", "/v1"])
+def test_a_server_with_only_v1_is_used_aloud(serve, caplog, path):
+    server = only_v1(serve, chat_reply("Paris"))
+    model = server.model("ollama", path=path)
+    assert "route" in ask(model).adjustments
+    server.seen.clear()
+    assert ask(model).text == "Paris"
+    assert [(seen.path, seen.body["max_tokens"]) for seen in server.seen] == [("/v1/chat/completions", 10)]
+    assert caplog.text.count("OLLAMA_CONTEXT_LENGTH") == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "read", "cut"),
+    [(3500, 4096, True), (9000, 3000, True), (3000, 3900, False), (1500, 1700, False), (9000, 7, False)],
+)
+def test_a_prompt_that_v1_cut_is_too_long_not_wrong(serve, words, read, cut):
+    server = only_v1(serve, chat_reply(usage={"prompt_tokens": read}))
+    result = ask(server.model("ollama"), question("word " * words))
+    assert (getattr(result, "cause", None) == "too_long") is cut

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from holoeval.models.base import TryAgain
-from holoeval.records import Failure, InputError
+from holoeval.records import Failure, InputError, Usage
 from tests.support.scripted_server import Raw, ask, ask_all, chat_reply, error, question, token
 
 WORDINGS = {
@@ -206,3 +206,40 @@ def test_a_smallest_limit_is_learned(serve):
 def test_a_server_that_ignores_the_temperature_is_pointed_out(serve, caplog, script, warnings):
     ask_all(serve(script).model(), [question(temperature=1, sample=n) for n in range(50)])
     assert len(caplog.records) == warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("temperature", "no temperature here"),
+        ("logprobs", "this model has no logprobs"),
+        ("max_tokens", "use max_completion_tokens instead of max_tokens"),
+    ],
+)
+def test_a_terse_objection_is_understood(serve, name, message):
+    server = serve(lambda body: error(400, message) if name in body else chat_reply())
+    assert ask(server.model(), logprobs=True).text == "Paris"
+
+
+@pytest.mark.parametrize("message", ["We had to stop.", "Failed on: " + "What temperature is it? " * 9])
+def test_a_word_in_passing_blames_nothing(serve, message):
+    server = serve(error(400, message))
+    assert isinstance(ask(server.model(), stop=(".",)), Failure)
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("usage", "counted"),
+    [
+        ({"prompt_tokens": 7.25, "completion_tokens": 1.5}, Usage(8, 2)),
+        ({"prompt_tokens": -1, "completion_tokens": -1}, None),
+        ({"prompt_tokens": "many"}, None),
+        ({}, None),
+        ([], None),
+    ],
+)
+def test_odd_usage_does_not_cost_the_reply(serve, usage, counted):
+    reply = ask(serve(chat_reply() | {"usage": usage}).model())
+    assert (reply.text, reply.usage) == ("Paris", counted)
+    reply = ask(serve({"content": [{"type": "text", "text": "Paris"}], "usage": usage}).model("anthropic"))
+    assert (reply.text, reply.usage) == ("Paris", None)

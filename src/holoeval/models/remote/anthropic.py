@@ -1,7 +1,7 @@
 """Anthropic's Messages API."""
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from holoeval.models.remote.endpoint import Endpoint, Service
 from holoeval.models.remote.rejections import Rejection
@@ -53,7 +53,14 @@ class _Message(Struct, gc=False):
     content: list[_Block]
     model: str | None = None
     stop_reason: str | None = None
-    usage: _Usage | None = None
+    usage: Raw = Raw()
+    """Read later, so that odd counts do not cost a reply that is paid for."""
+
+    def counted(self) -> Usage | None:
+        try:
+            return msgspec.json.decode(self.usage, type=_Usage).counted()
+        except msgspec.DecodeError:
+            return None
 
 
 _MESSAGE = msgspec.json.Decoder(_Message)
@@ -110,7 +117,7 @@ class AnthropicModel(HttpModel):
         return Written(
             "".join(block.text for block in reply.content if block.type == "text"),
             _FINISHES.get(reply.stop_reason, "stop"),
-            reply.usage.counted() if reply.usage else None,
+            reply.counted(),
             reply.model,
             reasoning="\n\n".join(block.thinking for block in reply.content if block.thinking),
             hidden_reasoning=any(block.type.endswith("thinking") for block in reply.content),

@@ -56,7 +56,7 @@ class HttpClient:
             if not isinstance(result, Rejection):
                 self._prefixes = [prefix]
                 return result
-            if result.status not in (404, 405) or "model" in f"{result.codes} {result.message}".lower():
+            if not result.lacks_route:
                 return result
             missing.append(result)
         return missing[0]

@@ -1,5 +1,7 @@
 """The reply format of OpenAI's chat and completions routes, as compatible servers write it."""
 
+from math import ceil, inf
+
 import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import replace
@@ -40,14 +42,14 @@ class Choice(Struct, gc=False):
 
 
 class _Details(Struct, gc=False):
-    cached_tokens: int | None = None
-    reasoning_tokens: int | None = None
+    cached_tokens: float | None = None
+    reasoning_tokens: float | None = None
 
 
 class _Usage(Struct, gc=False):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    total_tokens: int | None = None
+    prompt_tokens: float | None = None
+    completion_tokens: float | None = None
+    total_tokens: float | None = None
     prompt_tokens_details: _Details | None = None
     completion_tokens_details: _Details | None = None
 
@@ -55,19 +57,24 @@ class _Usage(Struct, gc=False):
 class Completion(Struct, gc=False):
     choices: list[Choice]
     model: str | None = None
-    usage: _Usage | None = None
+    usage: Raw = Raw()
+    """Read later, so that odd counts do not cost a reply that is paid for."""
     error: None = None
     """A body that also holds an error must not pass for a reply."""
 
     def counted(self) -> Usage | None:
-        usage = self.usage
+        try:
+            usage = _USAGE.decode(self.usage)
+        except msgspec.DecodeError:
+            return None
         if usage is None or not usage.prompt_tokens or usage.completion_tokens is None:
             return None
         cached = usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens
         reasoning = usage.completion_tokens_details and usage.completion_tokens_details.reasoning_tokens
         # Some hosts bill reasoning but count it only in the total.
         output = max(usage.completion_tokens, (usage.total_tokens or 0) - usage.prompt_tokens)
-        return Usage(usage.prompt_tokens, output, cached or 0, reasoning or 0)
+        counts = (usage.prompt_tokens, output, cached or 0, reasoning or 0)
+        return Usage(*map(ceil, counts)) if all(0 <= count < inf for count in counts) else None
 
     def written(self, label: str) -> Written:
         if not self.choices or self.choices[0].finish_reason in ("error", "abort"):
@@ -93,11 +100,13 @@ def merged(replies: list[Completion]) -> Completion:
         sum(count.output_tokens for count in counts),
         prompt_tokens_details=_Details(sum(count.cached_tokens for count in counts)),
     )
-    return Completion(choices, replies[0].model, usage if len(counts) == len(replies) else None)
+    whole = len(counts) == len(replies)
+    return Completion(choices, replies[0].model, Raw(msgspec.json.encode(usage if whole else None)))
 
 
 def _text_of(parts: str | list[_Part]) -> str:
     return parts if isinstance(parts, str) else "".join(part.text for part in parts if part.type == "text")
 
 
+_USAGE = msgspec.json.Decoder(_Usage | None, strict=False)
 COMPLETION = msgspec.json.Decoder(Completion, strict=False)

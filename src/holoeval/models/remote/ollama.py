@@ -1,4 +1,4 @@
-"""Ollama's own API. Its OpenAI-compatible routes cannot be told not to cut a long prompt silently."""
+"""Ollama's own API. Its OpenAI-compatible routes are a last resort: they cut a long prompt silently."""
 
 import os
 import re
@@ -10,17 +10,21 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from holoeval.models.base import TryAgain
+from holoeval.models.remote.client import HttpClient
+from holoeval.models.remote.completions import COMPLETION
 from holoeval.models.remote.endpoint import Endpoint, Service
+from holoeval.models.remote.openai import request_body
 from holoeval.models.remote.rejections import Rejection
 from holoeval.models.remote.served import HttpModel, Written, conversation, text_of
 from holoeval.models.remote.settings import Attempt
 from holoeval.models.spec import ModelSpec
-from holoeval.records import Failure, InputError, Request, Usage
+from holoeval.records import Failure, InputError, Reply, Request, Usage
 
 _SERVICE = Service(
     default_url="http://localhost:11434", url_variables=(), key_variable="OLLAMA_API_KEY", prefix="/api"
 )
 _THINK: dict[object, bool | str] = {"none": False, "minimal": "low", "xhigh": "high"}
+_SMALLEST_WINDOW = 2048
 
 
 class _Message(Struct, gc=False):
@@ -69,8 +73,42 @@ class OllamaModel(HttpModel):
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec, Endpoint(spec, _service()), protocol="ollama")
+        self._compatible_client = HttpClient(Endpoint(spec, replace(_service(), prefix="/v1")))
+        self._native: bool | None = None
+        """Whether the server has Ollama's own routes. None until it has answered."""
+
+    async def close(self) -> None:
+        await super().close()
+        await self._compatible_client.close()
+
+    async def answer(self, request: Request) -> Reply | Failure:
+        reply = await super().answer(request)
+        if self._native is False and isinstance(reply, Reply) and _looks_cut(request, reply.usage):
+            return self._too_long()
+        return reply
 
     async def _generate(self, request: Request, attempt: Attempt) -> Written | Rejection:
+        if self._native is not False:
+            reply = await self._generate_natively(request, attempt)
+            if isinstance(reply, Written):
+                self._native = True
+            if self._native or not (isinstance(reply, Rejection) and reply.lacks_route):
+                return reply
+        route = "/chat/completions" if self.chat else "/completions"
+        body = request_body(self.spec.name, request, attempt, chat=self.chat)
+        completion = await self._compatible_client.post(route, body, COMPLETION)
+        if isinstance(completion, Rejection):
+            return completion
+        self._native = False
+        attempt.adjustments["route"] = "/v1, which may cut long prompts"
+        self._settings.warn_once(
+            "route",
+            "has no /api routes, so /v1 is used. Ollama cuts a long prompt there with no error, which "
+            "cannot always be detected: make sure that OLLAMA_CONTEXT_LENGTH fits your prompts.",
+        )
+        return completion.written(self.spec.label)
+
+    async def _generate_natively(self, request: Request, attempt: Attempt) -> Written | Rejection:
         options = {**attempt.settings, "num_predict": attempt.limit}
         body = {
             "model": self.spec.name,
@@ -107,11 +145,23 @@ class OllamaModel(HttpModel):
     def _settle(self, rejection: Rejection) -> Failure:
         name = self.spec.name
         if rejection.too_long:
-            return Failure(
-                "too_long",
-                f"The prompt is too long for the window that Ollama gives {name}: "
-                "start Ollama with a larger OLLAMA_CONTEXT_LENGTH.",
-            )
+            return self._too_long()
         if rejection.status == 404 and "model" in rejection.message:
             raise InputError(f"{self.endpoint} has no model '{name}': fetch it with ollama pull {name}.")
         return super()._settle(rejection)
+
+    def _too_long(self) -> Failure:
+        return Failure(
+            "too_long",
+            f"The prompt is too long for the window that Ollama gives {self.spec.name}: "
+            "start Ollama with a larger OLLAMA_CONTEXT_LENGTH.",
+        )
+
+
+def _looks_cut(request: Request, usage: Usage | None) -> bool:
+    """Whether the server read exactly a window of tokens, or of a long prompt fewer than its words."""
+    if usage is None:
+        return False
+    read, words = usage.prompt_tokens, sum(len(message.text.split()) for message in request.messages)
+    fills_a_window = read >= _SMALLEST_WINDOW and read.bit_count() == 1
+    return fills_a_window or (words > _SMALLEST_WINDOW and _SMALLEST_WINDOW / 2 <= read < words)

@@ -39,6 +39,8 @@ _COMPLAINT = re.compile(
     r"|can't|at most|too (many|large|long|big)|maximum|range|exceed|not (enabled|available|implemented)",
     re.IGNORECASE,
 )
+_LONGEST_TERSE_ERROR = 120
+_ORDINARY_WORDS = ("stop", "seed", "think", "effort")
 _ECHOED_FIELD = re.compile(r"""[{,]\s*\\?['"]\w+\\?['"]\s*:""")
 _STATUS_OF_CODE = (
     ("rate_limit", 429),
@@ -86,6 +88,10 @@ class Rejection(Struct, frozen=True):
         return self.status == 400 and bool(_SPENT_MESSAGE.search(self.message))
 
     @property
+    def lacks_route(self) -> bool:
+        return self.status in (404, 405) and "model" not in f"{self.codes} {self.message}".lower()
+
+    @property
     def rules_out_scoring(self) -> bool:
         """For a request to echo a prompt: whether the route or the echo is what the server lacks."""
         if self.too_long or self.spent or _UNKNOWN_MODEL.search(f"{self.codes} {self.message}"):
@@ -100,7 +106,9 @@ class Rejection(Struct, frozen=True):
         if self.parameter in names:
             return [self.parameter]
         if not _COMPLAINT.search(self.message):
-            return []
+            # A terse error names a setting only to object to it. A long one may quote the prompt.
+            terse = len(self.message) <= _LONGEST_TERSE_ERROR and self.status != 403
+            names = [name for name in names if terse and name not in _ORDINARY_WORDS]
         said = _ECHOED_FIELD.sub(" ", self.message)
         return [name for name in names if re.search(rf"\b{name}\b", said)]
 

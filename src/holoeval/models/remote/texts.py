@@ -73,7 +73,7 @@ class TextScorer:
         reply = await self._client.post("/tokenize", body, _TOKENISED, at_root=True)
         if not isinstance(reply, Rejection):
             return reply
-        if reply.status in (404, 405) and "model" not in reply.message.lower():
+        if reply.lacks_route:
             raise self._unable("it has no /tokenize route")
         raise _RejectedError(reply)
 
