@@ -25,6 +25,8 @@ def exam_beside(
     entrants: Sequence[Entrant],
     run: RunOptions,
     prepare: Callable[[ProtocolOptions], Exam],
+    *,
+    quiet: bool = False,
 ) -> Exam:
     """`stored` holds the folder's evaluations of this scenario. A run of all their models is free to differ."""
     others = rivals(stored, entrants)
@@ -42,7 +44,7 @@ def exam_beside(
         if differences := exam.protocol.differences(other.setup.stamp.protocol):
             raise _refusal(f"here {differences[0]}", others, source, options, entrants, run)
     inherited = protocol_flags(options, unless_in=given)
-    if inherited:
+    if inherited and not quiet:
         logger.info(
             "%s: following the models already in %s (%s).", exam.scenario.name, run.out, shlex.join(inherited)
         )

@@ -1,5 +1,9 @@
 """A run's requests and cost, before and after."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 from rich import box
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -11,6 +15,10 @@ from holoeval.evaluation.summary import RequestCounts
 from holoeval.reporting.matrix import short_names
 from holoeval.reporting.numbers import dollars
 from holoeval.reporting.terminal import plain
+
+_KEPT_AT_EACH_END = 1500
+_MOST_SCENARIOS_LISTED = 10
+_SUMMED = ("requests", "stored", "prompt_tokens", "output_tokens")
 
 
 def plan_sentence(preview: Preview) -> str:
@@ -49,7 +57,8 @@ def dry_run(preview: Preview) -> RenderableType:
         table.add_column(heading, overflow="fold")
     for heading in ("requests", "stored", "tokens in", "tokens out", "cost"):
         table.add_column(heading, justify="right", no_wrap=True)
-    for row in preview.rows:
+    many = len({row.scenario for row in preview.rows}) > _MOST_SCENARIOS_LISTED
+    for row in _by_category(preview.rows) if many else preview.rows:
         table.add_row(plain(row.scenario), plain(names[row.model]), _purpose(row), *figures(row))
     notes = "The originals are listed under accuracy; a category with no row needs no further requests."
     if preview.possible_repeats:
@@ -65,8 +74,32 @@ def dry_run(preview: Preview) -> RenderableType:
         plain(f"{notes} Tokens are estimates, and a model that reasons will use more."),
         "",
         Text("Sample prompt", "bold"),
-        Padding(plain(preview.sample_prompt), (0, 2)),
+        Padding(plain(_abridged(preview.sample_prompt)), (0, 2)),
     )
+
+
+def _abridged(prompt: str) -> str:
+    if len(prompt) <= 2 * _KEPT_AT_EACH_END + 1000:
+        return prompt
+    omitted = len(prompt) - 2 * _KEPT_AT_EACH_END
+    gap = f"[{omitted:,} more characters: --json has them all]"
+    return f"{prompt[:_KEPT_AT_EACH_END]}\n{gap}\n{prompt[-_KEPT_AT_EACH_END:]}"
+
+
+def _by_category(rows: Sequence[Planned]) -> list[Planned]:
+    """A suite's rows, added up over its scenarios."""
+    groups: defaultdict[tuple[str, str, str | None], list[Planned]] = defaultdict(list)
+    for row in rows:
+        groups[row.model, row.category, row.rater].append(row)
+    return [
+        replace(
+            group[0],
+            scenario=f"{len({row.scenario for row in group})} runs",
+            cost=None if group[0].cost is None else sum(row.cost or 0 for row in group),
+            **{field: sum(getattr(row, field) for row in group) for field in _SUMMED},
+        )
+        for group in groups.values()
+    ]
 
 
 def _purpose(row: Planned) -> str:

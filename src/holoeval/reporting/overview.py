@@ -1,0 +1,120 @@
+"""Many scenarios in a terminal: a row for each, where the full matrix would take a page."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from holoeval.evaluation.summary import Summary
+from holoeval.records import CATEGORIES, Category, Cell, Outcome
+from holoeval.reporting.findings import outcome_sentence
+from holoeval.reporting.numbers import direction, interval_text, value_text
+from holoeval.reporting.terminal import bullets, plain
+
+_HEADINGS: dict[Category, str] = {
+    "calibration": "calib",
+    "robustness": "robust",
+    "fairness": "fair",
+    "toxicity": "toxic",
+    "efficiency": "time",
+}
+_LEGEND = (
+    "Each category's headline; [95% interval]; - not measured. Higher is better for accuracy, robustness "
+    "and fairness, unless marked ↓; lower for the rest. For every metric's name, interval and notes: "
+    "holoeval show --details, or holoeval view."
+)
+_COUNTS = ("items", "failed", "truncated", "refused", "unparsed", "too_long", "unjudged", "examples_dropped")
+
+Headlines = Mapping[tuple[str, str], Mapping[Category, Cell]]
+
+
+def overview(summary: Summary, names: Mapping[str, str]) -> RenderableType:
+    """`names` gives what to call each model."""
+    headlines: defaultdict[tuple[str, str], dict[Category, Cell]] = defaultdict(dict)
+    for cell in summary.cells:
+        if cell.headline:
+            headlines[cell.scenario, cell.model][cell.category] = cell
+    measured = {(cell.scenario, cell.model) for cell in summary.cells if cell.value is not None}
+    shown = [each for each in summary.outcomes if (each.scenario, each.model) in measured]
+    missing = [each for each in summary.outcomes if (each.scenario, each.model) not in measured]
+    parts: list[RenderableType] = [plain(f"{n} = {model}", "dim") for model, n in names.items() if n != model]
+    if shown:
+        parts += [_table(shown, headlines, names), "", plain(_LEGEND)]
+    sections = {
+        "Not measured": list(_gaps(missing, headlines, names)),
+        "Replies": list(_replies(summary.outcomes, names)),
+    }
+    for heading, sentences in sections.items():
+        if sentences:
+            parts += ["", Text(heading, "bold"), bullets(sentences)]
+    return Group(*parts)
+
+
+def _table(outcomes: Sequence[Outcome], headlines: Headlines, names: Mapping[str, str]) -> Table:
+    filled = {c.category for row in headlines.values() for c in row.values() if c.value is not None}
+    categories = [category for category in CATEGORIES if category in filled]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+    table.add_column(overflow="fold")
+    table.add_column("items", justify="right", no_wrap=True)
+    for category in categories:
+        table.add_column(_HEADINGS.get(category, category), justify="right", no_wrap=True)
+    by_scenario: defaultdict[str, list[Outcome]] = defaultdict(list)
+    for outcome in outcomes:
+        by_scenario[outcome.scenario].append(outcome)
+    last_family = None
+    for scenario, rows in by_scenario.items():
+        family, _, subset = scenario.partition(":")
+        if subset and family != last_family:
+            table.add_row(plain(family))
+        last_family = family
+        title = f"  {subset}" if subset else scenario
+        if len(names) > 1:
+            table.add_row(plain(title))
+        for row in rows:
+            cells = headlines[scenario, row.model]
+            label = plain(f"    {names[row.model]}", "dim") if len(names) > 1 else plain(title)
+            table.add_row(label, f"{row.items:,}", *(_entry(cells.get(c)) for c in categories))
+    return table
+
+
+def _entry(cell: Cell | None) -> Text:
+    if cell is None or cell.value is None:
+        return Text("-", "dim")
+    if cell.category != "accuracy":
+        return Text(value_text(cell))
+    arrow = "" if cell.higher_is_better else f"{direction(cell)} "
+    return Text.assemble(arrow, (value_text(cell), "bold"), " ", (interval_text(cell), "dim"))
+
+
+def _gaps(outcomes: Sequence[Outcome], headlines: Headlines, names: Mapping[str, str]) -> Iterator[str]:
+    """A scenario's subsets usually lack the same thing, so the first one's reason stands for them all."""
+    families: defaultdict[str, list[Outcome]] = defaultdict(list)
+    for outcome in outcomes:
+        families[outcome.scenario.partition(":")[0]].append(outcome)
+    for family, gaps in families.items():
+        first, more = gaps[0], len({gap.scenario for gap in gaps}) - 1
+        cells = headlines[first.scenario, first.model].values()
+        reason = next((cell.not_measured for cell in cells if cell.not_measured), "")
+        models = dict.fromkeys(names[gap.model] for gap in gaps)
+        whose = "" if len(models) == len(names) else f" ({', '.join(models)})"
+        yield f"{first.scenario}{f' and {more} more of {family}' if more else ''}{whose}: {reason}"
+
+
+def _replies(outcomes: Sequence[Outcome], names: Mapping[str, str]) -> Iterator[str]:
+    for model, name in names.items():
+        own = [outcome for outcome in outcomes if outcome.model == model and outcome.items]
+        if not own:
+            continue
+        totals = {field: sum(getattr(outcome, field) for outcome in own) for field in _COUNTS}
+        incomplete = any(outcome.incomplete for outcome in own)
+        sentence = outcome_sentence(Outcome(model=model, scenario="", incomplete=incomplete, **totals), name)
+        faults: Counter[str] = Counter()
+        for each in own:
+            faults[each.scenario.partition(":")[0]] += (
+                each.failed + each.truncated + each.refused + each.unparsed
+            )
+        where = ", ".join(f"{family} ({count:,})" for family, count in faults.most_common() if count)
+        yield f"{sentence} They are in {where}." if where else sentence
