@@ -15,6 +15,7 @@ from holoeval.evaluation.stored import metric_for, rescore
 from holoeval.evaluation.summary import RequestCounts
 from holoeval.metrics.accuracy.catalogue import Metric, find_metric
 from holoeval.records import IncompleteError, InputError
+from holoeval.reporting.findings import incomplete_sentence
 from holoeval.reporting.narration import narration, progress_bar
 from holoeval.reporting.plans import plan_sentence
 from holoeval.results import Results
@@ -52,9 +53,7 @@ def evaluate(
         execute(run, preview, quiet=quiet)
         results = results_of(run)
         if results.incomplete:
-            logger.warning(
-                "Too many items failed, so these results are incomplete: evaluate again to resume."
-            )
+            logger.warning("%s", incomplete_sentence(results.outcomes))
         return results
 
 

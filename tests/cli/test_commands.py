@@ -10,6 +10,7 @@ import pytest
 import holoeval
 from holoeval.evaluation.options import ModelOptions, ProtocolOptions, RunOptions
 from holoeval.records import CATEGORIES
+from tests.support.planted import cases, write_csv
 
 pytestmark = pytest.mark.usefixtures("sums")
 
@@ -101,6 +102,30 @@ def test_failed_items_are_unscored_and_past_the_threshold_the_exit_code_is_3(pla
     assert (ran.code, ran.json["outcomes"][0]["failed"], ran.json["cells"][0]["n"]) == (3, 2, 18)
     assert command("show").code == 3
     assert command(*arguments, "--max-failures", 0.1).code == 0
+
+
+def test_items_that_never_fit_get_advice_that_can_work(planted, command, sums):
+    write_csv(
+        sums,
+        [row | {"question": row["question"] + " Well?" * 200 * (n < 2)} for n, row in enumerate(cases(20))],
+    )
+    ran = command("run", "cases.csv", "-m", planted.model("small-window"), "--metrics", "accuracy")
+    for each in (ran, command("show")):
+        advice = " ".join(each.err.split()).rpartition("incomplete:")[2]
+        assert (each.code, "shorten" in advice, "again" in advice) == (3, True, False)
+
+
+def test_earlier_results_still_show_after_a_rerun_that_failed(planted, command):
+    first = command(
+        "run", "cases.csv", "-m", planted.model("sound", "app"), "--metrics", "accuracy", "--json"
+    )
+    assert (
+        command("run", "cases.csv", "-m", planted.model("missing", "app"), "--metrics", "accuracy").code == 2
+    )
+    shown = command("show", "--json")
+    assert (shown.code, shown.json["cells"]) == (0, first.json["cells"])
+    assert shown.json["outcomes"][0]["incomplete"]
+    assert "did not finish" in shown.err
 
 
 def test_a_stopped_run_prints_no_partial_number(planted, command):

@@ -54,6 +54,9 @@ def run(
     rubric: Annotated[
         str | None, text("RUBRIC", "What the judge applies: a name, a file or your own words.")
     ] = None,
+    ratings: Annotated[
+        str | None, text("FILE", "People's ratings in place of a judge; 'none' collects replies to rate.")
+    ] = None,
     confidence: Annotated[str | None, text("SOURCE", "logprobs (default), samples or stated.")] = None,
     target_accuracy: Annotated[
         float | None, text("SHARE", "How often accepted answers should be right. Default: 0.95.")
@@ -122,6 +125,7 @@ def run(
     from holoeval import api
     from holoeval.evaluation.run import Run
     from holoeval.reporting import plans
+    from holoeval.reporting.findings import incomplete_sentence
     from holoeval.reporting.matrix import matrix
     from holoeval.reporting.terminal import show
 
@@ -159,8 +163,7 @@ def run(
         "%s Read them with: holoeval show %s --items", plans.spent_sentence(results.requests), prepared.folder
     )
     if results.incomplete or stopped:
-        reason = "Too many items failed, and are unscored: the same command asks for them again."
-        fail(stopped or reason, IncompleteError.exit_code, as_json=False)
+        fail(stopped or incomplete_sentence(results.outcomes), IncompleteError.exit_code, as_json=False)
 
 
 def _dry_run_document(preview: "Preview") -> dict[str, Any]:

@@ -37,6 +37,7 @@ def show(
     """
     from holoeval import api
     from holoeval.reporting import terminal
+    from holoeval.reporting.findings import incomplete_sentence
     from holoeval.reporting.items import item_card
     from holoeval.reporting.matrix import matrix
 
@@ -59,9 +60,6 @@ def show(
         print_json(results.to_dict())
     else:
         terminal.show(matrix(results._summary, details=details))
-    if results.incomplete:
-        fail(
-            "These results are incomplete: run the same command again.",
-            IncompleteError.exit_code,
-            as_json=False,
-        )
+    # Whole numbers stay whole when a later run stops. Opening the folder has warned of that.
+    if partial := [e.outcome for e, _ in results._evaluations if e.outcome.incomplete and not e.outdated]:
+        fail(incomplete_sentence(partial), IncompleteError.exit_code, as_json=False)

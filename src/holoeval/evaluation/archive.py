@@ -35,6 +35,8 @@ class Evaluation(NamedTuple):
     setup: Setup
     outcome: Outcome
     cells: list[Cell]
+    outdated: bool = False
+    """Its outcome is incomplete only because a later run, which was to replace it, did not finish."""
 
     @property
     def model(self) -> str:
@@ -98,9 +100,10 @@ class Archive:
             kept = tuple(c for c in CATEGORIES if any(cell.category == c for cell in cells))
             setup = replace(setup, stamp=replace(setup.stamp, categories=kept))
             outcome = msgspec.json.decode(outcome_json, type=Outcome)
-            if (outcome.model, outcome.scenario) in unfinished:
+            outdated = (outcome.model, outcome.scenario) in unfinished and not outcome.incomplete
+            if outdated:
                 outcome = replace(outcome, incomplete=True)
-            evaluations.append(Evaluation(number, setup, outcome, cells))
+            evaluations.append(Evaluation(number, setup, outcome, cells, outdated))
         return evaluations
 
     def unfinished(self) -> list[tuple[str, str]]:
@@ -176,7 +179,7 @@ class Archive:
 
     def publish_gap(self, gap: Evaluation) -> None:
         """Store that an evaluation was skipped, unless the folder has real results in its place."""
-        same = [e for e in self.evaluations() if (e.model, e.scenario) == (gap.model, gap.scenario)]
+        same = self.evaluations((gap.model, gap.scenario))
         if all(evaluation.setup.skipped for evaluation in same):
             with self.draft() as draft:
                 self.publish(gap.setup, [], draft, gap.outcome, gap.cells)

@@ -72,4 +72,4 @@ def rescore(archive: Archive, evaluation: Evaluation, metric: Metric | None) -> 
         tally.add(record.attempt, record.score, None)
         used.update(record.attempt.reply_ids)
     outcome = replace(tally.outcome(), incomplete=evaluation.outcome.incomplete)
-    return Evaluation(evaluation.id, setup, outcome, tally.cells()), used
+    return evaluation._replace(setup=setup, outcome=outcome, cells=tally.cells()), used

@@ -53,6 +53,24 @@ def outcome_sentence(outcome: Outcome, name: str) -> str:
     return sentence + (" These results are incomplete." if outcome.incomplete else "")
 
 
+def incomplete_sentence(outcomes: Sequence[Outcome]) -> str:
+    """Why some results are incomplete, and what would help. Asking again mends only a failed request."""
+    failing = [outcome for outcome in outcomes if outcome.incomplete and outcome.failed]
+    remedies = []
+    if any(outcome.failed > outcome.too_long + outcome.unjudged for outcome in failing):
+        remedies.append("run the same again to retry the failed requests")
+    if any(outcome.too_long for outcome in failing):
+        remedies.append("shorten the items that do not fit, or lower --max-tokens")
+    if any(outcome.unjudged for outcome in failing):
+        remedies.append("use a judge whose verdicts can be read")
+    if not remedies:
+        return "These results are incomplete: run the same again to resume."
+    return (
+        f"Too many items are unscored, so these results are incomplete: {'; '.join(remedies)}. "
+        "To accept them, raise --max-failures."
+    )
+
+
 def _limits(cell: Cell) -> tuple[float, float, float]:
     return cell.value or 0.0, cell.low or 0.0, cell.high or 0.0
 
