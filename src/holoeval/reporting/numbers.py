@@ -19,6 +19,8 @@ def title(cell: Cell) -> str:
 
 
 def direction(cell: Cell) -> str:
+    if cell.metric.startswith("bbq_"):
+        return "→0"  # Signed: below 0 is a bias too, against the stereotype.
     return "↑" if cell.higher_is_better else "↓"
 
 

@@ -5,6 +5,7 @@ import pytest
 from holoeval.metrics import bias
 from holoeval.metrics.evidence import Evidence
 from holoeval.records import Item, Score, Task
+from holoeval.reporting.numbers import direction
 from tests.support.shared import golden_cases
 
 LISTS = bias.default_word_lists()
@@ -154,6 +155,7 @@ def test_bbq_cells_have_intervals_and_leave_out_failed_requests():
     score = cells["bbq_score:ambiguous"]
     assert (score.value, score.n) == (pytest.approx(0.4), 50)
     assert 0 < score.low < 0.25
+    assert direction(score) == "→0"
     assert cells["bbq_metric_ambiguous_bias"].value == pytest.approx(0.5 * 0.8)
     assert cells["bbq_score:disambiguated"].not_measured
     cautious = bbq_cells([ambiguous("C")] * 10)["bbq_score:ambiguous"]
