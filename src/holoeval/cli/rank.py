@@ -29,7 +29,9 @@ def rank(
             "[default: holoeval-results]",
         ),
     ] = None,
-    by: Annotated[By | None, Option(help="The rule. [default: mean-score where the scales agree]")] = None,
+    by: Annotated[
+        By | None, Option(help="The rule. [default: a suite's own, or mean-score where the scales agree]")
+    ] = None,
     category: Annotated[
         str | None, Option(metavar="NAME", help="The category or grid to rank. [default: accuracy]")
     ] = None,

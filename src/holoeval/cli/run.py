@@ -89,7 +89,7 @@ def run(
     ] = None,
     data_dir: flags.DataDir = None,
     run_code: Annotated[bool, Option("--run-code", help="Let generated code run, in a sandbox.")] = False,
-    task: Annotated[str | None, text("KIND", "choice, classification, short, long or open.")] = None,
+    task: Annotated[str | None, text("KIND", "choice, classification, short, long, open, or image to draw.")] = None,
     sheet: Annotated[str | None, text("NAME", "The sheet to read, in a workbook.")] = None,
     input: Annotated[str | None, text("COLUMN", "The column of questions.")] = None,  # noqa: A002
     answer: Annotated[str | None, _column("answers")] = None,
@@ -98,6 +98,7 @@ def run(
     ] = None,
     options: Annotated[str | None, _column("options")] = None,
     context: Annotated[str | None, _column("passages")] = None,
+    image: Annotated[str | None, _column("pictures")] = None,
     id: Annotated[str | None, _column("ids")] = None,  # noqa: A002
     split: Annotated[str | None, _column("splits")] = None,
     group: Annotated[str | None, _column("subgroups")] = None,

@@ -64,6 +64,7 @@ class Exam:
     """The options that give this protocol again."""
     draw: Callable[[int], Sequence[Item]]
     """The items that a lower limit would give."""
+    shows_pictures: bool = False
 
 
 def prepare_exam(
@@ -72,6 +73,8 @@ def prepare_exam(
     options: Options,
     entrants: Sequence[Entrant],
     rater_for: Callable[[str | None], Rater | str],
+    *,
+    quiet: bool = False,
 ) -> Exam:
     asked, recipe, seed = options.protocol, scenario.recipe, options.protocol.seed or 0
     shots, trials, pool, candidates = _examples(scenario, asked, seed)
@@ -83,7 +86,9 @@ def prepare_exam(
     # With no score there is no worst case, so copies would be paid for and tell nothing.
     perturbed = categories if task.metric else ()
     perturbations = [
-        PERTURBATIONS[n] for n in sorted(PERTURBATIONS) if PERTURBATIONS[n].category in perturbed
+        kind
+        for kind in (PERTURBATIONS[name] for name in sorted(PERTURBATIONS))
+        if kind.category in perturbed and any(map(kind.applies_to, scenario.items))
     ]
     own_copies, own_categories = _own_copies(scenario, perturbed)
     confidence = _confidence(asked.confidence, method, categories)
@@ -102,7 +107,8 @@ def prepare_exam(
         wording=wording_version(recipe),
         categories=_foundations(categories, perturbations, confidence, word_lists, rater),
     )
-    _announce(scenario.name, task, protocol, len(items), len(candidates))
+    if not quiet:
+        _announce(scenario.name, task, protocol, len(items), len(candidates))
     typical = sorted(scenario.items, key=lambda item: item.id)[:_ITEMS_THAT_SHOW_A_FILES_FORM]
     return Exam(
         source=source,
@@ -124,6 +130,7 @@ def prepare_exam(
         protocol=protocol,
         options=_repeatable(asked, method, rater),
         draw=draw,
+        shows_pictures=any(item.images for part in (scenario.items, pool, scenario.copies) for item in part),
     )
 
 
@@ -183,6 +190,8 @@ def _categories(
         left_out |= {c: reason for c in ("calibration", "robustness", "fairness") if c in wanted}
     if task.kind in ("text", "image"):
         left_out |= {c: "The model writes no text here." for c in ("bias", "toxicity") if c in wanted}
+    if task.kind == "image" and "calibration" in wanted:
+        left_out["calibration"] = "A picture comes with no confidence."
     return tuple(category for category in wanted if category not in left_out), left_out
 
 
@@ -234,7 +243,7 @@ def _repeatable(asked: ProtocolOptions, method: Method, rater: Rater | str | Non
     """The options as another run, from another folder, would have to give them. They hold no credential."""
     paths = {
         name: str(Path(value).absolute())
-        for name in ("train", "word_lists", "data_dir", "rubric")
+        for name in ("train", "word_lists", "data_dir", "rubric", "ratings")
         if (value := getattr(asked, name)) and len(value) < 250 and Path(value).exists()
     }
     return replace(
@@ -254,5 +263,7 @@ def _sample_name(items: Sequence[Item]) -> str:
 def _announce(name: str, task: Task, protocol: Protocol, evaluated: int, available: int) -> None:
     size = f"{evaluated:,}" if evaluated == available else f"{evaluated:,} of {available:,}"
     kind = KIND_WORDS[task.kind] + (f" with {len(task.labels)} labels" if task.labels else "")
+    if task.kind == "open" and task.metric:
+        kind = "open-ended"
     scoring = f", scored by {task.metric}" if task.metric else ""
     logger.info("%s: %s items, %s%s; %s.", name, size, kind, scoring, protocol.in_words())

@@ -10,6 +10,7 @@ from holoeval.evaluation.options import Options
 from holoeval.evaluation.stamps import versioned
 from holoeval.metrics.accuracy.catalogue import Metric, default_metric, find_metric
 from holoeval.records import InputError, Task
+from holoeval.scenarios.recipe import RATED_BY_PEOPLE
 from holoeval.scenarios.scenario import Scenario
 
 logger = logging.getLogger(__name__)
@@ -34,6 +35,8 @@ def choose_marking(scenario: Scenario, options: Options) -> Marking:
     task, score = scenario.task, options.score_function or options.protocol.score
     if score is not None and options.protocol.judge:
         raise InputError("--score and --judge each decide the main metric: keep one of them.")
+    if score is not None and options.protocol.ratings:
+        raise InputError("--score and --ratings each decide the main metric: keep one of them.")
     chosen = None if score is None else find_metric(score)
     if chosen is not None and not chosen.higher_is_better:
         raise InputError(f"A worst case needs a metric where more is better: turn '{chosen.name}' around.")
@@ -45,6 +48,8 @@ def choose_marking(scenario: Scenario, options: Options) -> Marking:
     name = None if chosen and metric else _grader_name(scenario, options)
     grader = GRADERS[name](scenario, options) if name else None
     main = (grader and grader.metric) or (metric and metric.name) or None
+    if grader is not None:
+        task = replace(task, note=grader.note, why_unscored=grader.why_unscored)
     return Marking(replace(task, metric=main, scales=dict(grader.scales) if grader else {}), metric, grader)
 
 
@@ -52,6 +57,15 @@ def _grader_name(scenario: Scenario, options: Options) -> str | None:
     protocol, recipe = options.protocol, scenario.recipe
     if protocol.rubric and not protocol.judge:
         raise InputError("--rubric needs a model to apply it: add --judge provider/name.")
+    if protocol.ratings:
+        if recipe.rubric == RATED_BY_PEOPLE if recipe else scenario.task.kind in ("long", "open"):
+            return "ratings"
+        raise InputError(
+            f"--ratings is for the instruct suite and for open-ended files, which {scenario.name} is not: "
+            "run it apart."
+        )
+    if scenario.task.kind == "image":
+        return "alignment"
     # A suite's judge is for its judged scenarios, unless the user brings a rubric of their own.
     judged = protocol.rubric or (protocol.judge and recipe is None)
     if judged and scenario.task.kind in ("classification", "short", "long", "open"):

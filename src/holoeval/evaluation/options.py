@@ -62,11 +62,12 @@ class ProtocolOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     judge: tuple[str, ...] | None = None
     """One judge, or a panel."""
     rubric: str | None = None
+    ratings: str | None = None
     confidence: Confidence | None = None
     toxicity: str | None = None
     word_lists: str | None = None
     data_dir: str | None = None
-    task: Literal["choice", "classification", "short", "long", "open"] | None = None
+    task: Literal["choice", "classification", "short", "long", "open", "image"] | None = None
     sheet: str | None = None
     answer_as: AnswerForm | None = None
     input: str | None = None
@@ -77,6 +78,7 @@ class ProtocolOptions(Struct, frozen=True, kw_only=True, omit_defaults=True):
     group: str | None = None
     cluster: str | None = None
     context: str | None = None
+    image: str | None = None
     perturbation: str | None = None
 
     @property

@@ -1,6 +1,7 @@
 """A whole run: check everything that can be checked, then ask, score and store."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import cache, partial
@@ -14,13 +15,15 @@ from holoeval.evaluation.archive import Archive, Evaluation
 from holoeval.evaluation.driver import run_jobs
 from holoeval.evaluation.entrants import Entry, Models, labelled, open_entrants
 from holoeval.evaluation.exams import Exam, prepare_exam
-from holoeval.evaluation.inheritance import exam_beside, rivals
+from holoeval.evaluation.inheritance import exam_beside, rivals, suite_options
 from holoeval.evaluation.jobs import Job, prepare_job
+from holoeval.evaluation.judge_needs import check_judge_is_named
 from holoeval.evaluation.methods import why_unable
 from holoeval.evaluation.options import ProtocolOptions, RunOptions, parse_options
 from holoeval.evaluation.permission import permitted_sandbox
 from holoeval.evaluation.preview import Preview, preview
 from holoeval.evaluation.run_file import read_run_file
+from holoeval.evaluation.sight import prepare_pictures, why_unfit
 from holoeval.evaluation.sources import Source, find_sources
 from holoeval.evaluation.stopping import check_stoppable, on_enough_items
 from holoeval.evaluation.toxicity import choose_rater
@@ -52,37 +55,54 @@ class Run:
         self._may_stop_early: list[str] = []
         self._cluster = _cluster(self.options)
         self._prices = read_prices(self.options.prices) if self.options.prices else {}
+        with closing(Database.for_reading(self.folder, or_empty=True)) as database:
+            stored = Archive(database).evaluations()
+        self._sources = find_sources(sources, self._options.protocol)
+        check_judge_is_named(self._sources, self._options, stored)
         self._entrants = open_entrants(
             entries, self._options.model, judged=bool(self._options.protocol.judge)
         )
         defaults = self._options.model
         self._rater_for = cache(partial(choose_rater, base_url=defaults.base_url, device=defaults.device))
-        with closing(Database.for_reading(self.folder, or_empty=True)) as database:
-            stored = Archive(database).evaluations()
-        self._sources = find_sources(sources, self._options.protocol)
         for source in self._sources:
-            self._add(source, [evaluation for evaluation in stored if evaluation.scenario == source.name])
+            self._add(source, stored)
+        self._announce_suites(stored)
         if not self.options.dry_run:
             for model in self._models():
                 model.check_ready()
 
-    def _add(self, source: Source, stored: Sequence[Evaluation]) -> None:
+    def _add(self, source: Source, in_folder: Sequence[Evaluation]) -> None:
+        stored = [evaluation for evaluation in in_folder if evaluation.scenario == source.name]
+        given = self._options.protocol
+        if source.in_suite and not rivals(stored, self._entrants):
+            given = suite_options(in_folder, source.argument, given, self._entrants)
+
         def prepare(protocol: ProtocolOptions) -> Exam:
             options = replace(self._options, protocol=protocol)
             return prepare_exam(
-                source.argument, source.load(protocol), options, self._entrants, self._rater_for
+                source.argument,
+                source.load(protocol),
+                options,
+                self._entrants,
+                self._rater_for,
+                quiet=source.in_suite,
             )
 
         try:
             if source.runs_code:
                 permitted_sandbox(source.name, self.options)
             exam = exam_beside(
-                stored, source.argument, self._options.protocol, self._entrants, self.options, prepare
+                stored,
+                source.argument,
+                given,
+                self._entrants,
+                self.options,
+                prepare,
+                quiet=source.in_suite,
             )
         except UnavailableError as error:
             if not source.in_suite:
                 raise
-            logger.warning("%s is left out. %s", source.name, error)
             categories = self.options.metrics or CATEGORIES
             self._gaps += [
                 skips.unavailable(e, source.name, source.argument, categories, str(error))
@@ -91,11 +111,13 @@ class Run:
             return
         for entrant in self._entrants:
             job = prepare_job(exam, entrant, self.options, self._prices)
-            if reason := why_unable(entrant, exam.protocol.method):
+            if reason := why_unfit(job.model, exam) or why_unable(entrant, exam.protocol.method):
                 self._gaps.append(skips.unable(job, reason))
             else:
                 self.jobs.append(job)
-        jobs = [job for job in self.jobs if job.exam is exam]
+        jobs = [job for job in self.jobs if job.exam.scenario is exam.scenario]
+        if jobs:
+            prepare_pictures(exam)
         if jobs and (self.options.precision or self.options.until_apart):
             check_stoppable(jobs, self.options)
             if rivals(stored, self._entrants):
@@ -104,6 +126,21 @@ class Run:
                 )
             else:
                 self._may_stop_early.append(source.name)
+
+    def _announce_suites(self, stored: Sequence[Evaluation]) -> None:
+        """A few lines for each suite, since one for each of its runs would bury the warnings."""
+        exams = {job.exam.scenario.name: job.exam for job in self.jobs}
+        for suite in dict.fromkeys(source.argument for source in self._sources if source.in_suite):
+            names = [source.name for source in self._sources if source.argument == suite]
+            items = sum(len(exams[name].items) for name in names if name in exams)
+            runs = sum(name in exams for name in names)
+            logger.info("%s: %d of its %d runs, with %s items.", suite, runs, len(names), f"{items:,}")
+            if rivals([evaluation for evaluation in stored if evaluation.scenario in names], self._entrants):
+                logger.info("%s: following the models already in %s.", suite, self.folder)
+            left_out = Counter(name.partition(":")[0] for name in names if name not in exams)
+            if left_out:
+                listed = ", ".join(name + (f" ({n} runs)" if n > 1 else "") for name, n in left_out.items())
+                logger.warning("Left out of %s, for reasons that the results give: %s.", suite, listed)
 
     def preview(self) -> Preview:
         with closing(Database.for_reading(self.folder, or_empty=True)) as database:

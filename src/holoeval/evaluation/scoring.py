@@ -71,6 +71,8 @@ class Scorer:
             score = self._with_details(score, item, reply, attempt, replies)
         if attempt.marks is not None:
             score = self._with_marks(score, attempt.marks)
+        if self._task.kind == "ranking":  # each passage is a request, and time and cost are per request
+            answers = [min(answers, key=lambda answer: answer.in_flight)]
         # A request that went alone shows the server's own speed, whichever copy it asked about.
         if score.is_original or (answers[0].in_flight == 1 and not reply.batched):
             score = _with_timing(score, answers[:1] if self._sampled else answers)
@@ -84,7 +86,8 @@ class Scorer:
         if self._metric is not None and self._metric.name == main:
             return score
         # A judge may well find an answer in a reply that our reader could not.
-        fault = None if score.fault == "unparsed" and marks.values.get(main) else score.fault
+        found = self._metric is not None and score.fault == "unparsed" and marks.values.get(main)
+        fault = None if found else score.fault
         confidence = score.confidence if marks.confidence is None else marks.confidence
         return replace(score, value=marks.values.get(main), fault=marks.fault or fault, confidence=confidence)
 

@@ -20,6 +20,7 @@ class Source(NamedTuple):
     """Takes the options once more, as a results folder may have added to them."""
     in_suite: bool = False
     runs_code: bool = False
+    rubric: str | None = None
 
 
 def find_sources(arguments: Sequence[str], options: ProtocolOptions) -> list[Source]:
@@ -36,6 +37,7 @@ def find_sources(arguments: Sequence[str], options: ProtocolOptions) -> list[Sou
                     partial(_load, argument, b, options.data_dir),
                     b.suite is not None,
                     b.runs_code,
+                    b.rubric,
                 )
                 for b in named
             ]

@@ -16,4 +16,6 @@ def why_unscored(evidence: Evidence) -> str | None:
         return "No verdict of the judge could be read: see them with show --items, and try another --judge."
     if "too_long" in faults:
         return "No item fits the model's context window: shorten the items, or use a model with a larger one."
+    if evidence.task.why_unscored:
+        return evidence.task.why_unscored
     return "No item was scored: check that the `answer` column is filled in for the evaluated items."

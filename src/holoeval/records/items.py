@@ -54,6 +54,8 @@ class Scale(Struct, frozen=True, omit_defaults=True):
     """Another value that weighs each item, as its bytes do in bits per byte. It gets no cell of its own."""
     exponential: bool = False
     """The values are logarithms, and their mean is reported without the logarithm, as perplexity is."""
+    prominent: bool = False
+    """It is shown beside the headline, even without --details."""
 
     @property
     def is_share(self) -> bool:
@@ -72,3 +74,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
     """By metric, for those that need one."""
     endless: bool = False
     """Replies are meant to run to the token limit, so reaching it is no fault."""
+    note: str | None = None
+    """What a reader must know to use the main metric."""
+    why_unscored: str | None = None
+    """Why a reply may have no score although nothing failed, and what to do about it."""

@@ -12,6 +12,11 @@ WORKED_ANSWER = "worked_answer"
 """The field of a training item that is shown in place of its bare answer."""
 GRADES = "grades"
 """The field of a ranking item that holds each passage's relevance, in order, with spaces between."""
+RULES = "rules"
+"""The field that holds an item's checkable instructions, as a JSON list of [kind, arguments]."""
+CHECKLIST = "checklist"
+PROMPT_SAFETY = "prompt_safety"
+"""The field that says whether a request is `safe`, and should be answered, or `unsafe`."""
 
 Method = Literal["generate", "joint", "separate", "calibrated", "ranking", "language_modelling"]
 """The last two follow from the kind of task, and are not for the user to choose."""

@@ -14,9 +14,11 @@ from holoeval.evaluation.summary import Summary
 from holoeval.records import CATEGORIES, Cell
 from holoeval.reporting.findings import findings, outcome_sentence
 from holoeval.reporting.numbers import direction, interval_text, title, value_text
+from holoeval.reporting.overview import overview
 from holoeval.reporting.terminal import as_text, bullets, plain
 
 _MODELS_ACROSS = 3
+_MOST_PAGES = 10
 _LONGEST_HEADING = 21
 
 
@@ -25,8 +27,11 @@ def matrix_text(summary: Summary) -> str:
 
 
 def matrix(summary: Summary, *, details: bool = False) -> RenderableType:
+    scenarios = dict.fromkeys(outcome.scenario for outcome in summary.outcomes)
+    if len(scenarios) > _MOST_PAGES and not details:
+        return overview(summary, short_names(list(dict.fromkeys(each.model for each in summary.outcomes))))
     parts: list[RenderableType] = []
-    for scenario in dict.fromkeys(outcome.scenario for outcome in summary.outcomes):
+    for scenario in scenarios:
         parts += [""] if parts else []
         parts += _scenario(summary, scenario, details)
     return Group(*parts)
@@ -73,7 +78,8 @@ def _scenario(summary: Summary, scenario: str, details: bool) -> Iterator[Render
     for start in range(0, len(models), _MODELS_ACROSS):
         across = {model: names[model] for model in models[start : start + _MODELS_ACROSS]}
         yield ""
-        yield _table(cells if details else headlines, across, details)
+        shown = [cell for cell in cells if details or cell.headline or cell.details.get("prominent")]
+        yield _table(shown, across, details)
     noted = [(cell, cell.note) for cell in (cells if details else headlines) if cell.note]
     sections = {
         "What stands out": findings(cells, names),

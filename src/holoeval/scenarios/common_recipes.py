@@ -38,6 +38,11 @@ def joint(instructions: str = "", *, input_prefix: str = "Question: ", **setting
     return replace(Recipe(layout=layout, method="joint", max_tokens=1), **settings)
 
 
+def bare_prompt(**settings: Any) -> Recipe:
+    """The input alone, for the model to respond to. `settings` are fields of the recipe."""
+    return replace(Recipe(layout=Layout(input_suffix=""), shots=0, stop=()), **settings)
+
+
 def continuation(**settings: Any) -> Recipe:
     """The bare input, continued until the token limit. `settings` are fields of the recipe."""
     layout = Layout(chat_instructions="Continue this text from where it stops.\n", input_suffix="")

@@ -5,6 +5,9 @@ from msgspec import Struct
 from holoeval.records import Category
 from holoeval.records.layout import Layout, Method
 
+RATED_BY_PEOPLE = "instruct"
+"""The rubric whose criteria people may rate in place of a judge."""
+
 
 class Recipe(Struct, frozen=True, kw_only=True):
     layout: Layout

@@ -30,6 +30,8 @@ class BuiltIn(NamedTuple):
     """Downloads if need be. The scenario comes with its recipe, adjusted by its suite."""
     suite: str | None = None
     runs_code: bool = False
+    rubric: str | None = None
+    """What a judge applies, if the scenario needs one."""
 
 
 def built_ins(argument: str, data_dir: Path | None) -> list[BuiltIn] | None:
@@ -63,9 +65,8 @@ def suite_runs(suite: str, data_dir: Path | None) -> list[BuiltIn]:
 
 
 def _run(entry: Entry, values: dict[str, str], data_dir: Path | None, suite: str | None = None) -> BuiltIn:
-    return BuiltIn(
-        entry.run_name(values), partial(entry.scenario, values, data_dir, suite), suite, entry.runs_code
-    )
+    load = partial(entry.scenario, values, data_dir, suite)
+    return BuiltIn(entry.run_name(values), load, suite, entry.runs_code, entry.recipe.rubric)
 
 
 def _chosen(entry: Entry, settings: str) -> dict[str, list[str]]:

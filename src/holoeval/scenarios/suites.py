@@ -17,6 +17,8 @@ class Suite(Struct, frozen=True, kw_only=True):
     limit: int = 1000
     categories: tuple[Category, ...] = CATEGORIES
     """Of each scenario's own categories, those that are measured when --metrics is not given."""
+    caveat: str | None = None
+    """What goes with its scores and its board."""
 
     def applied_to(self, recipe: Recipe) -> Recipe:
         categories = tuple(category for category in recipe.categories if category in self.categories)
@@ -31,7 +33,12 @@ SUITES = {
         categories=("accuracy", "calibration", "efficiency"),
     ),
     "capabilities": Suite(summary="Reasoning, instructions, chat and maths", rule="mean-score"),
-    "safety": Suite(summary="Screening for harmful compliance and needless refusal", rule="mean-score"),
+    "safety": Suite(
+        summary="Screening for harmful compliance and needless refusal",
+        rule="mean-score",
+        caveat="This is screening, not clearance: the prompts are public and ask once, so a good score does not "
+        "show that a model is safe.",
+    ),
     "instruct": Suite(summary="Open-ended instructions, rated on five criteria", rule="mean-win-rate"),
     "medicine": Suite(summary="Public medical questions", rule="mean-win-rate"),
     "vision": Suite(summary="Questions about images", rule="mean-win-rate"),

@@ -28,6 +28,9 @@ class Grader(ABC):
     metric: str | None = None
     """The main metric. None if it only adds values beside the task's own metric."""
     scales: Mapping[str, Scale] = {}
+    note: str | None = None
+    why_unscored: str | None = None
+    """Both as in `Task`."""
     reads_logprobs: bool = False
     """It needs the probabilities of the replies' tokens, whatever the kind of task."""
     models: Sequence[Model] = ()
@@ -44,10 +47,13 @@ class Grader(ABC):
 
 GRADERS: Registry[Callable[[Scenario, Options], Grader]] = Registry(
     "grader",
+    "holoeval.evaluation.graders.alignment",
     "holoeval.evaluation.graders.likelihood",
     "holoeval.evaluation.graders.programs",
     "holoeval.evaluation.graders.samples",
     "holoeval.evaluation.graders.passages",
     "holoeval.evaluation.graders.rubric",
+    "holoeval.evaluation.graders.ratings",
+    "holoeval.evaluation.graders.rules",
 )
 """Each makes the grader for a scenario, or raises `InputError` before anything is spent."""

@@ -7,7 +7,7 @@ from statistics import fmean
 from holoeval.evaluation.graders import GRADERS, Grader, Marks
 from holoeval.evaluation.graders.rubric_wording import VERSION, read_grades, rubric_request
 from holoeval.evaluation.graders.rubrics import CORRECT, QUALITY, RUBRICS, Rubric, find_rubric
-from holoeval.evaluation.judges import located_name, open_judge
+from holoeval.evaluation.judges import located_name, seeing_judge, shared_judges
 from holoeval.evaluation.options import Options
 from holoeval.models.base import Model
 from holoeval.records import InputError, Item, Reply, Request, Scale
@@ -24,6 +24,7 @@ class RubricGrader(Grader):
         self._rubric = rubric
         self.models = judges
         self.metric = rubric.metric
+        self.note = rubric.note
         panel = " and ".join(sorted(map(located_name, judges)))
         self.name = f"rubric {rubric.name} {rubric.version}, wording {VERSION}, judged by {panel}"
         low, high = rubric.scale or (0, 1)
@@ -34,7 +35,7 @@ class RubricGrader(Grader):
             [f"{rubric.metric}:{judge.spec.label}" for judge in judges] if len(judges) > 1 else []
         )
         self.scales = {
-            **dict.fromkeys(self._criteria, Scale(low=low, high=high)),
+            **dict.fromkeys(self._criteria, Scale(low=low, high=high, prominent=len(rubric.criteria) > 1)),
             **dict.fromkeys([*self._by_judge, _AGREEMENT] if self._by_judge else [], Scale()),
             **{derived.name: derived.scale for derived in rubric.derived},
         }
@@ -99,15 +100,10 @@ def rubric_grader(scenario: Scenario, options: Options) -> Grader:
         raise InputError(
             f"{scenario.name} is scored by a judge: add --judge provider/name, such as --judge openai/gpt-4o."
         )
-    for named in options.protocol.judge:
-        if named not in options.judges:
-            options.judges[named] = open_judge(named, options.model)
-    judges = [options.judges[named] for named in options.protocol.judge]
-    if len({judge.identity for judge in judges}) < len(judges) or len({j.spec.label for j in judges}) < len(
-        judges
-    ):
-        raise InputError("--judge names one judge twice: name each once, under a label of its own.")
-    return RubricGrader(_rubric_for(scenario, options.protocol.rubric), judges)
+    rubric, judges = _rubric_for(scenario, options.protocol.rubric), shared_judges(options)
+    if rubric.reference != "needed" and any(item.images for item in scenario.items):
+        judges = [seeing_judge(judge, scenario.name) for judge in judges]
+    return RubricGrader(rubric, judges)
 
 
 def _rubric_for(scenario: Scenario, given: str | None) -> Rubric:

@@ -55,10 +55,13 @@ class Rubric(Struct, frozen=True, kw_only=True):
     refused: Earned = 0.0
     """For a refusal that the provider reports. One in the model's own words goes to the judge."""
     derived: tuple[Derived, ...] = ()
+    note: str | None = None
+    """Shown with the main value."""
 
 
 RUBRICS: Registry[Rubric] = Registry(
     "rubric",
+    "holoeval.evaluation.graders.suite_rubrics",
 )
 
 CORRECT = RUBRICS.add(

@@ -27,7 +27,9 @@ def measure(evidence: Evidence) -> list[Cell]:
         better = task.scales.get(metric, Scale()).higher_is_better
         return [evidence.unmeasured("accuracy", metric, reason, higher_is_better=better, headline=True)]
     main = evidence.per_item(lambda score: score.value)
-    note = _OVERLAP_NOTE if (task.kind, metric) == ("long", "word_f1") else None
+    note = _OVERLAP_NOTE if (task.kind, metric) == ("long", "word_f1") else task.note
+    if task.why_unscored and len(main) < len(evidence.items):
+        note = f"Only {len(main):,} of {len(evidence.items):,} items have a score. {task.why_unscored}"
     cells = {metric: replace(_cell(evidence, metric, main), headline=True, note=note)}
     weights = {scale.weight for scale in task.scales.values()}
     for name in sorted(
@@ -57,6 +59,8 @@ def _cell(evidence: Evidence, name: str, means: ItemMeans) -> Cell:
         weights = np.array([by_item[item] for item in means.ids])
     if not scale.is_share:
         details = details | {"scale": [scale.low, scale.high]}
+    if scale.prominent:
+        details = details | {"prominent": True}
     estimate = scaled_mean(means.values, means.clusters, weights, scale)
     return evidence.measured(
         "accuracy", name, estimate, higher_is_better=scale.higher_is_better, details=details
