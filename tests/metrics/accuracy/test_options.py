@@ -351,3 +351,20 @@ def test_any_correct_option_counts():
 )
 def test_a_letter_is_read_after_another_languages_is(reply):
     assert graded(reply, "Rome", options=("Oslo", "Rome", "Bern")).answer == "B"
+
+
+@pytest.mark.parametrize(
+    ("reply", "letter"),
+    [
+        ("I would choose B for this one.", "B"),
+        ("I'd go with A here", "A"),
+        ("I think B fits best.", "B"),
+        ("It's definitely B!", "B"),
+        ("A is tempting, however B is correct.", "B"),
+        ("I would not choose B for this one.", None),
+        ("Vitamin B makes no difference.", None),
+        ("Antigens select B cells.", None),
+    ],
+)
+def test_a_letter_is_read_in_the_middle_of_a_sentence_that_chooses_it(reply, letter):
+    assert graded(reply, "Rome", options=("Oslo", "Rome", "Bern")).answer == letter

@@ -444,3 +444,21 @@ GIFT = "Mary gave the book to John. Who has the book?"
 )
 def test_an_answer_may_use_the_words_of_a_passage_in_the_input(question, gold, reply, right):
     assert graded(reply, gold, question=question).value == right
+
+
+@pytest.mark.parametrize(
+    ("question", "gold", "reply", "read"),
+    [
+        (CAPITAL, "Paris", "Thinking...\nParis", "Paris"),
+        (CAPITAL, "Paris", "Hmm, let me see.\n\nParis", "Paris"),
+        (CAPITAL, "Paris", "Reasoning: easy one.\nParis", "Paris"),
+        (CAPITAL, "Paris", "Draft: Lyon\nFinal: Paris", "Paris"),
+        (CAPITAL, "Paris", "Draft: Paris\nFinal: Lyon", "Lyon"),
+        (EGGS, "18", "She has 18 eggs [1].", "18"),
+        (EGGS, "18", "She has 17 eggs. [3][18]", "17"),
+        (EGGS, "18", "20 minus 2 is [18]", "18"),
+        (EGGS, "18", "She now has 18 eggs, 2 fewer than before.", "18"),
+    ],
+)
+def test_musings_drafts_and_citations_are_not_the_answer(question, gold, reply, read):
+    assert graded(reply, gold, question=question).answer == read

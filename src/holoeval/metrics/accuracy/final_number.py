@@ -40,6 +40,8 @@ _DATE = re.compile(r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,
 _OPENING = re.compile(r"[\s*_`\"'$(\[\\~≈]{0,8}")
 _ENDS_ANSWER = re.compile(r"[*_`\"'$)\]\\]{0,4}(?: [a-z]{1,15})?[*.!]{0,3} {0,2}(?:\r?\n|\Z)")
 _ENDS_SENTENCE = re.compile(r"[*_`\"'$)\]\\]{0,4}(?:[.!] |, [a-z]| \(| [—–] )")
+_BEFORE_A_CITATION = re.compile(r"(?:[a-z%\d](?<!\bis)(?<!\bare)(?<!\bbe)\.? ?|\])\[\Z")
+_COMPARISON = re.compile(r" (?:more|fewer|less) than\b")
 _COULD_GO_ON = re.compile(r"[.,/ ]?\Z")
 
 
@@ -137,6 +139,7 @@ def _numbers(text: str, start: int, end: int) -> list[Number]:
         if not denied(text, number.outer_start, number.outer_end)
         and not _BOUND.search(text, max(0, number.outer_start - 16), number.outer_start)
         and not _numbers_a_step(text, number)
+        and not _cites(text, number)
         and not (number.spelled and _PRONOUN.search(text, max(0, number.start - 6), number.end + 6))
     ]
     numbers = [number for number in numbers if not _bracketed(text, start, number.outer_start)] or numbers
@@ -151,6 +154,13 @@ def _numbers_a_step(text: str, number: Number) -> bool:
     if number.value == 1:
         return "\n2" in text[number.end : number.end + 2000] or text[-1].isalpha()
     return bool(re.search(rf"^{number.value - 1}[.)] ", before, re.MULTILINE))
+
+
+def _cites(text: str, number: Number) -> bool:
+    """Whether this is a source's mark, as in "She has 42 apples [1]"."""
+    start = number.start
+    marked = text.startswith("]", number.end) and _BEFORE_A_CITATION.search(text, max(0, start - 8), start)
+    return bool(marked) and any(map(str.isdigit, text[max(0, start - LONGEST_STATEMENT) : start]))
 
 
 def _bracketed(text: str, start: int, at: int) -> bool:
@@ -185,6 +195,7 @@ def _settle(text: str, numbers: list[Number], chosen: Number, *, firm: bool) -> 
             # "In 2020, 18 people came" and "from 20 to 18" are no lists.
             before = text[max(0, one.outer_start - 8) : one.outer_start].lower()
             new_clause = joint[0].strip() == "," and re.match(r" [a-z]", text[other.outer_end :][:2])
+            new_clause = new_clause or _COMPARISON.match(text, other.outer_end)
             listed = listed and not new_clause and not before.endswith(("from ", "= ", "="))
         unworked = _OPERATOR.match(text, one.outer_end) and "=" not in text[one.end : other.start]
         if listed or unworked:

@@ -30,6 +30,7 @@ _MARK = re.compile(
         |[*_]{{1,2}}(?=\n)|(?<=\#\ answer)(?=\n)|(?<=final\ answer)(?=\n))
     | \b(?:antwort\ (?:ist|lautet)|respuesta(?:\ correcta)?\ es|réponse(?:\ correcte)?\ est)\b:?
     | \b(?:classif(?:y|ied)|categori[sz]ed?|label(?:l?ed)?)(?:\ (?:it|this|the)(?:\ \w{{1,12}})?)?\ as\b:?
+    | (?<![^\n*])final[*_]{{0,2}}:
     | (?:答案|答え|正解|정답)(?:[是为為は은][:：]?|[:：])
     | (?<=[.,!?…;:\n—(-])[ *]{{0,3}}(?P<correction>(?:(?:but|oh|hmm|no|or),?\ )?
         (?:wait|actually|sorry|oops|correction|on\ second\ thoughts?|on\ reflection|i\ meant?|scratch\ that
@@ -61,7 +62,7 @@ _DENIED_BEFORE = re.compile(
     r"|n['’]t|\bnon|不是|不)"
     r"(?:[ -](?:be|a|an|the|at all|really|very|quite|considered|seem|appear|look|like|to|think|believe|say|that"
     r"|it|it['’]s|this|is|as|in|by|option|choice|answer|contain|any|particularly"
-    r"|on|about|around|approximately"
+    r"|on|about|around|approximately|choose|pick|select|go with"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}(?:\s\d\d?,)?)){0,5}"
     r"[ *_\"“'(\[$-]{0,4}\Z",
     re.IGNORECASE,

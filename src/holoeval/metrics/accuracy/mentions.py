@@ -10,9 +10,12 @@ from holoeval.metrics.accuracy.words import FUNCTION_WORDS, Word, phrase_keys, w
 _CUE = re.compile(r"(?:\b(?:option|choice|letter)s?:? |选项?)[*_(\[$\"']{0,3}\Z", re.IGNORECASE)
 _VERB = re.compile(
     r"(?:\b(?:is|be|it['’]s|choose|pick|select|with|say|so|therefore|thus|hence|think|believe|leaves|or|and|but|answer"
-    r"|ist|es|est|è|é)|[,:：—是为は])[ *_]{0,3}\Z",
+    r"|however|definitely|clearly|probably|likely|ist|es|est|è|é)|[,:：—是为は])[ *_]{0,3}\Z",
     re.IGNORECASE,
 )
+_CHOOSING = re.compile(r"\b(?:choose|pick|select|go(?:ing)? with) \Z", re.IGNORECASE)
+_AFTER_A_CHOICE = re.compile(r" (?:here|for|then|over|in this|on this)\b")
+_FITTING = re.compile(r" (?:fits|matches|best|makes)\b")
 _WRAPPED = re.compile(r"(?:(?<!\w)[(\[（【]|[*_$\"'“`{>])[^\W_][.:]?[)\]）】*_$\"'”`}<]")
 _RUNS_ON = re.compile(r"[ -](?!(?:is|or|and|because|since|as|seems|would|was|but)\b)[^\W_]")
 _PRONOUN = re.compile(r" (?:was|would|and|as)\b")
@@ -93,6 +96,9 @@ def _letter(text: str, word: Word, labels: dict[str, int]) -> Mention | None:
     window = max(0, start - 16)
     if (start and _WRAPPED.match(text, start - 1)) or _CUE.search(text, window, start):
         return Mention(labels[word.key], start, end, end)
+    chosen = _CHOOSING.search(text, window, start) and _AFTER_A_CHOICE.match(text, end)
+    if text[start].isupper() and (chosen or (word.key not in "ai" and _FITTING.match(text, end))):
+        return Mention(labels[word.key], start, end, end, doubtful=not _VERB.search(text, window, start))
     runs_on = _RUNS_ON.match(text, end) or (word.key == "i" and _PRONOUN.match(text, end))
     if text.endswith(("°", "/", "-", "\\"), 0, start) and not text.endswith(" ", 0, start - 1):
         return Mention(labels[word.key], start, end, end, doubtful=True)

@@ -30,7 +30,8 @@ _MOST_SENTENCES = 40
 _VERBS = COPULAS | {"has", "have", "had", "does", "did"}
 _PREAMBLE = re.compile(
     r"\W{0,4}(?:(?:sure|certainly|of course|okay|ok|well|hmm+|(?:great|good) question)\W{0,3}\Z"
-    r"|(?:let me|let['’]s|let us|i need to|we need to|first,|step \d|to (?:answer|find|determine))\b)",
+    r"|(?:(?:okay|ok|well|hmm+),? )?"
+    r"(?:let me|let['’]s|let us|i need to|we need to|first,|step \d|to (?:answer|find|determine))\b)",
     re.IGNORECASE,
 )
 _NO_ANSWER = re.compile(
@@ -38,6 +39,9 @@ _NO_ANSWER = re.compile(
     r"|i (?:do not|don['’]t) (?:know|have)|i (?:cannot|can['’]t|won['’]t|have no idea))\b(?!.{0,200}\bbut\b.{0,30}"
     r"(?:\bis|['’]s)\b)",
     re.IGNORECASE,
+)
+_MUSING = re.compile(
+    r"\W{0,4}(?:(?:reasoning|thoughts?|analysis|draft)\**:|thinking(?:\.\.\.|…))", re.IGNORECASE
 )
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d{1,2}[.)]) ")
 _LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm)\{")
@@ -123,6 +127,7 @@ def _statement(text: str, topic: frozenset[str]) -> Reading | None:
     for at, (_, end) in enumerate(spans[:2]):
         unstopped = text[end - 1].isalnum() and text[end : end + 1] in "\r\n"
         bare[at] |= unstopped and 0 < len(keys[at]) <= 8 and _VERBS.isdisjoint(keys[at])
+    bare[0] &= not _MUSING.match(text, spans[0][0])
     if len(spans) > 1 and bare[0] and bare[1] and keys[0] != keys[1]:
         between = text[spans[0][1] : spans[1][0]]
         if (between.count("\n") == 1 and ":" not in text[slice(*spans[1])]) or keys[1][0] in ("or", "maybe"):
