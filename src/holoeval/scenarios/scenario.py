@@ -27,6 +27,12 @@ class Scenario(Struct, frozen=True, kw_only=True):
         """Changes with anything that is asked or scored, but not with the order of rows or a file's format."""
         digest = hashlib.sha256(msgspec.json.encode((self.task.kind, self.task.labels)))
         for items in (self.items, self.train, self.copies):
-            rows = (msgspec.structs.replace(item, fields={}) if item.fields else item for item in items)
+            rows = (msgspec.structs.replace(i, fields=self._scored(i)) if i.fields else i for i in items)
             digest.update(b"\n".join(sorted(map(msgspec.json.encode, rows))) + b"\0")
         return digest.hexdigest()[:16]
+
+    def _scored(self, item: Item) -> dict[str, str]:
+        """A built-in's fields mark its replies, as tests or grades do. A file's are its other columns."""
+        if self.recipe is None:
+            return {}
+        return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in sorted(item.fields.items())}

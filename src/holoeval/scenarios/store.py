@@ -23,7 +23,7 @@ class Data:
             self.folder = cache_folder() / "scenarios" / folders[-1]
         else:
             candidates = [data_dir / name for name in folders]
-            self.folder = next((path for path in candidates if path.is_dir()), candidates[0])
+            self.folder = next((path for path in candidates if path.is_dir()), candidates[-1])
 
     def file(self, origin: Origin | HubFiles, member: str | None = None, *, also: str = "") -> Path:
         """The file itself, or the member of an archive. `also` is what a local copy may call it instead."""
