@@ -51,6 +51,14 @@ def exam_beside(
     return exam
 
 
+def suite_options(
+    stored: Sequence[Evaluation], suite: str, given: ProtocolOptions, entrants: Sequence[Entrant]
+) -> ProtocolOptions:
+    """For a run that the folder's other models had to skip: the copy and limit of the rest of its suite."""
+    rest = _inherited([other for other in rivals(stored, entrants) if other.setup.source == suite])
+    return overlaid(ProtocolOptions(data_dir=rest.data_dir, limit=rest.limit), given)
+
+
 def rivals(stored: Sequence[Evaluation], entrants: Sequence[Entrant]) -> list[Evaluation]:
     """The stored evaluations that this run leaves standing, and so must agree with."""
     labels = {entrant.label for entrant in entrants}
