@@ -1,7 +1,6 @@
 """A baseline that a team can commit: JSON with a line for each item, and no text of items, prompts or replies."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from msgspec import Struct
 
 from holoeval.comparing.snapshots import Row, Snapshot
 from holoeval.records import InputError
+from holoeval.tables.writing import whole_file
 
 FORMAT = "holoeval baseline"
 VERSION = 1
@@ -35,16 +35,8 @@ def write_baseline(snapshots: Sequence[Snapshot], path: Path) -> None:
         f'"item_columns": {json.dumps(Row.__struct_fields__)},\n'
         '"evaluations": [\n' + ",\n".join(map(_evaluation, ordered)) + "\n]}\n"
     )
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(text.encode())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path} ({error.strerror}): choose another file with -o.") from error
+    with whole_file(path) as draft:
+        draft.write_bytes(text.encode())
 
 
 def _evaluation(snapshot: Snapshot) -> str:

@@ -3,8 +3,6 @@
 import csv
 import io
 import json
-import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,14 +10,13 @@ import msgspec
 
 from holoeval.judging.board import Board
 from holoeval.judging.verdicts import Annotations
-from holoeval.records import InputError
+from holoeval.tables.writing import inert, whole_file
 
 _ALPACAEVAL_COLUMNS = (
     *("win_rate", "standard_error", "n_wins", "n_wins_base", "n_draws", "n_total", "discrete_win_rate"),
     *("mode", "avg_length", "length_controlled_winrate", "lc_standard_error"),
 )
 _ADDED_COLUMNS = ("lc_low", "lc_high", "flagged", "judge", "reference", "prompts", "protocol")
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def write_annotations(annotations: Annotations | Sequence[Annotations], path: Path) -> None:
@@ -46,23 +43,10 @@ def write_leaderboard(board: Board, path: Path) -> None:
     writer.writerow(["", *columns])
     for row in board.models:
         values = msgspec.structs.asdict(row) | msgspec.structs.asdict(board.stamp) | {"mode": "community"}
-        writer.writerow([_inert(values[name]) for name in ("model", *columns)])
+        writer.writerow([inert(values[name]) for name in ("model", *columns)])
     _write_whole(path, text.getvalue())
 
 
-def _inert(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-
 def _write_whole(path: Path, text: str) -> None:
-    draft = path.parent / f".{path.name}.{os.getpid()}.part"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text(text, encoding="utf-8", errors="replace", newline="")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path} ({error.strerror}): choose another place with -o.") from error
+    with whole_file(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="replace", newline="")

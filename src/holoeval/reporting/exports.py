@@ -1,7 +1,6 @@
 """Cells or items to a file, in the format that its extension names."""
 
 import csv
-import os
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -13,9 +12,8 @@ from msgspec import Struct
 
 from holoeval.records import InputError
 from holoeval.reporting.terminal import printable
+from holoeval.tables.writing import inert, whole_file
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 # An underscore inside a word starts no emphasis, and is left readable. Addresses would turn into links.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
 _LINE_END = re.compile("\r\n|[\r\n\u2028\u2029]")
@@ -36,16 +34,8 @@ def export(records: Iterable[Struct], kind: type[Struct], path: Path) -> int:
             count += 1
             yield record
 
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            writer(draft, counted(), kind)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path} ({error.strerror}): choose another file with -o.") from error
+    with whole_file(path) as draft:
+        writer(draft, counted(), kind)
     return count
 
 
@@ -79,12 +69,7 @@ def _write_delimited(path: Path, records: Iterable[Struct], kind: type[Struct], 
 
 
 def _spreadsheet_cell(value: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, list | dict):
-        return msgspec.json.encode(value).decode()
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+    return msgspec.json.encode(value).decode() if isinstance(value, list | dict) else inert(value)
 
 
 def _write_markdown(path: Path, records: Iterable[Struct], kind: type[Struct]) -> None:
