@@ -112,3 +112,27 @@ def test_fitted_difficulty_follows_the_truth_and_not_the_models_own_luck():
     fitted = held_out_difficulty(wins, gaps)
     assert np.corrcoef(fitted[0], truth)[0, 1] > 0.75
     assert abs(np.corrcoef(fitted[0], wins[0])[0, 1]) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("verbosity", "taste"),
+    [
+        (-0.7, lambda pairs: 2 * np.log(pairs.lengths / pairs.reference_lengths)),
+        (0.8, lambda pairs: (pairs.lengths - pairs.reference_lengths) / 200),
+        (0.8, lambda pairs: 1.5 * np.sign(pairs.lengths - pairs.reference_lengths)),
+    ],
+    ids=["ratio", "line", "step"],
+)
+def test_the_interval_holds_the_rate_under_a_taste_of_another_shape(verbosity, taste):
+    pairs = simulated(300, verbosity=verbosity).pairs
+    rate = length_controlled(replace(pairs, wins=sigmoid(taste(pairs))))
+    assert abs(rate.estimate.value - 0.5) > 0.02
+    assert rate.estimate.low <= 0.5 <= rate.estimate.high
+    assert rate.other_shape == pytest.approx(0.5, abs=0.005)
+
+
+def test_a_taste_of_the_assumed_shape_keeps_its_narrow_interval():
+    pairs = simulated(300, verbosity=0.8).pairs
+    rate = length_controlled(replace(pairs, wins=sigmoid(-2 * pairs.gaps)))
+    assert (rate.estimate.low, rate.estimate.high) == pytest.approx((0.5, 0.5), abs=0.01)
+    assert rate.other_shape is None

@@ -42,6 +42,11 @@ def model_rates(
     )
     estimate, error = controlled.estimate, controlled.plug_in_error
     warnings = _doubts(pairs, fields["win_rate"], 100 * estimate.value, anchored=anchor is not None)
+    if controlled.other_shape is not None:
+        warnings.append(
+            "the judge's taste for length has another shape than length control assumes: a better fit gives "
+            f"{100 * controlled.other_shape:.1f}, and the interval allows for it"
+        )
     if uncredited.any():
         warnings.append(
             f"{uncredited.sum()} very short answers lose far more than their length explains, "
@@ -81,7 +86,7 @@ def _doubts(pairs: Pairs, raw: float, controlled: float, *, anchored: bool) -> l
     doubts = []
     if len(gaps) < _FEWEST_VERDICTS:
         doubts.append(f"length control has only {len(gaps)} verdicts to go on, which is too few to trust")
-    elif not anchored and min((gaps <= 0).mean(), (gaps >= 0).mean()) < _LEAST_OVERLAP:
+    if not anchored and min((gaps <= 0).mean(), (gaps >= 0).mean()) < _LEAST_OVERLAP:
         side = "shorter" if gaps.mean() > 0 else "longer"
         doubts.append(
             f"nearly all its answers are {side} than the reference's, so length control extrapolates"

@@ -1,6 +1,6 @@
 """The length-controlled win rate (Dubois et al. 2024): the rate predicted for answers as long as the reference's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,8 @@ _RIDGE = np.array([1e-3, 0.02, 0.02])
 _NUMBERS_AT_ONCE = 100_000
 _RESAMPLE_TOLERANCE = 0.05
 """The size of the last step taken. Newton's method leaves about its square."""
+_BETTER_FIT = 2.0
+"""The scaled deviance by which another shape must beat AlpacaEval's for the interval to allow for it."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class ControlledRate:
     plug_in_error: float | None
     """The spread of the fitted values over the root of their number, as AlpacaEval reports it."""
     length_weight: float
+    other_shape: float | None = None
+    """The rate under a taste for length that fits the verdicts better, if it lies beyond the noise of this one."""
 
 
 def scaled_gaps(shortfalls: Floats) -> Floats:
@@ -73,12 +77,57 @@ def length_controlled(
     """The rate from 0 to 1, with limits from refitting on resampled prompts. Difficulty and anchor stay fixed.
 
     `uncredited` pairs, which all have a verdict, stay out of the fit and count as they were judged.
+
+    The value is always AlpacaEval's formula. With no anchor, and a judge whose taste for length has another
+    shape, that formula is off by more than resampling shows, so the limits also hold those of the better shape.
     """
     count = len(pairs.wins)
     kept = np.zeros(count, dtype=bool) if uncredited is None else uncredited
-    scored = ~np.isnan(pairs.wins)
     ease = np.zeros(count) if difficulty is None else difficulty
-    features = np.column_stack([np.ones(count), pairs.gaps, ease])
+    rate = _controlled(pairs, pairs.gaps, ease, anchor, kept, seed)
+    gaps = _better_shape(pairs, ease, kept) if anchor is None else None
+    if gaps is None:
+        return rate
+    own, other = rate.estimate, _controlled(pairs, gaps, ease, None, kept, seed).estimate
+    return replace(
+        rate,
+        estimate=Estimate(own.value, min(own.low, other.low), max(own.high, other.high), own.n),
+        other_shape=None if own.low <= other.value <= own.high else other.value,
+    )
+
+
+def _better_shape(pairs: Pairs, ease: Floats, kept: NDArray[np.bool_]) -> Floats | None:
+    """The length feature that fits best, if it beats AlpacaEval's: a ratio, a straight line or a steeper step."""
+    shortfalls, used = pairs.reference_lengths - pairs.lengths, ~np.isnan(pairs.wins) & ~kept
+    spread, wins = float(np.std(shortfalls)), pairs.wins[used]
+    if not spread or len(wins) <= len(_RIDGE):
+        return None
+
+    def deviance_and_dispersion(gaps: Floats) -> tuple[float, float]:
+        features = np.column_stack([np.ones(len(gaps)), gaps, ease])[used]
+        log_odds = features @ fit_logistic(features, wins, np.ones((1, len(wins))), _RIDGE)[0]
+        chances = sigmoid(log_odds)
+        # Weighted verdicts scatter less than wins and losses do, so a smaller misfit shows in them.
+        dispersion = np.sum((wins - chances) ** 2) / np.sum(chances * (1 - chances))
+        return float(2 * np.sum(np.logaddexp(0, log_odds) - wins * log_odds)), float(dispersion)
+
+    shapes = [
+        np.log1p(pairs.reference_lengths) - np.log1p(pairs.lengths),
+        shortfalls / spread,
+        *(np.tanh(steepness * shortfalls / spread) for steepness in (0.5, 2, 5)),
+        np.sign(shortfalls),
+    ]
+    fits = [deviance_and_dispersion(gaps) for gaps in shapes]
+    deviance, dispersion = best = min(fits)
+    gain = deviance_and_dispersion(pairs.gaps)[0] - deviance
+    return shapes[fits.index(best)] if gain > _BETTER_FIT * dispersion else None
+
+
+def _controlled(
+    pairs: Pairs, gaps: Floats, ease: Floats, anchor: Anchor | None, kept: NDArray[np.bool_], seed: int
+) -> ControlledRate:
+    count, scored = len(pairs.wins), ~np.isnan(pairs.wins)
+    features = np.column_stack([np.ones(count), gaps, ease])
     targets, fixed_weights = np.nan_to_num(pairs.wins), np.zeros(0)
     if anchor is not None:
         anchor_features = np.column_stack([np.zeros(len(anchor.wins)), anchor.gaps, anchor.difficulty])
