@@ -36,6 +36,7 @@ _SCHEMA = (
     """CREATE TABLE cells (
         evaluation INTEGER NOT NULL REFERENCES evaluations ON DELETE CASCADE,
         category TEXT NOT NULL, cell TEXT NOT NULL)""",
+    "CREATE INDEX cells_by_evaluation ON cells (evaluation)",
     "CREATE TABLE unfinished (model TEXT NOT NULL, scenario TEXT NOT NULL, PRIMARY KEY (model, scenario))",
 )
 
