@@ -283,3 +283,11 @@ def test_markdown_and_junit_keep_text_as_text(run, command, tmp_path):
     suite = ElementTree.parse(tmp_path / "ci/r.xml").find("testsuite")
     assert [suite.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["3", "1", "1", "1"]
     assert suite[0].get("classname") == f"{odd}.cases"
+
+
+def test_copies_that_economy_never_asked_are_no_proof_of_robustness(run, command):
+    run("out", rows=cases(300), metrics="accuracy,robustness", economy=True)
+    (cell,) = (c for c in holoeval.load("out").cells if c.headline and c.category == "robustness")
+    assert cell.details["probed_items"] < cell.details["items_above_zero"]
+    found = by_category(command("compare", "out", "out", "--json"))["robustness"]
+    assert -found["low"] >= cell.value - cell.low > 0.02

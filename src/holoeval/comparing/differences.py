@@ -100,7 +100,7 @@ def _notes(change: Change, finding: Finding, tests: int) -> list[str]:
             f"Timings vary between runs, so the interval is wider by {1000 * drift:,.0f} ms each way."
         )
     elif contrast.units is None:
-        notes.append("One side has no scores of items, so this comes from the two intervals, unpaired.")
+        notes.append("A side lacks some items' scores, so this comes from the two intervals, unpaired.")
     elif contrast.estimate.n < change.headline.n:
         notes.append(
             f"On the {contrast.estimate.n:,} items that both sides scored, of {change.headline.n:,}."

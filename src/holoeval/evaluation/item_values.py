@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from holoeval.evaluation.archive import Archive, Evaluation
 from holoeval.metrics.evidence import Evidence
@@ -26,6 +27,8 @@ class ItemValues(NamedTuple):
     values: Floats
     clusters: Codes | None
     """Numbered over the whole sample, so that models which were asked the same items agree."""
+    weights: Floats | None = None
+    """Where the headline weighs its items, as bits per byte does."""
 
 
 def item_values(archive: Archive, evaluation: Evaluation) -> dict[Category, ItemValues]:
@@ -59,10 +62,24 @@ def _behind(cells: Sequence[Cell], evidence: Evidence) -> dict[Category, ItemVal
     found = {}
     for cell in cells:
         if cell.headline and cell.value is not None and cell.category in MEANS_OVER_ITEMS:
+            if cell.details.get("probed_items") != cell.details.get("items_above_zero"):
+                continue  # --economy never asked some items' copies, so their worst case is unknown
             means = evidence.averaged(_observations(evidence, cell.category))
-            if means and abs(exact_mean(means.values) - cell.value) <= _ROUNDING:
-                found[cell.category] = ItemValues(means.ids, means.values, means.clusters)
+            if not means:
+                continue
+            weights = _weights(evidence, cell, means.ids)
+            mean = exact_mean(means.values) if weights is None else np.average(means.values, weights=weights)
+            if abs(mean - cell.value) <= _ROUNDING:
+                found[cell.category] = ItemValues(means.ids, means.values, means.clusters, weights)
     return found
+
+
+def _weights(evidence: Evidence, cell: Cell, ids: list[str]) -> Floats | None:
+    scale = evidence.task.scales.get(cell.metric) if cell.category == "accuracy" else None
+    if scale is None or (name := scale.weight) is None:
+        return None
+    weighed = evidence.per_item(lambda score: None if score.value is None else (score.extra or {}).get(name))
+    return weighed.values if weighed.ids == ids and weighed.values.any() else None
 
 
 def _observations(evidence: Evidence, category: Category) -> Iterator[Observation]:

@@ -29,9 +29,12 @@ class ItemTable:
     """Of its cell, where that is the mean of several tables."""
 
     @classmethod
-    def of(cls, values: Floats, clusters: Codes | None = None, seed: int = 0) -> "ItemTable":
-        """`values` is items x models, with NaN where a model has no score."""
-        sums, counts = np.nan_to_num(values), (~np.isnan(values)).astype(np.float64)
+    def of(
+        cls, values: Floats, clusters: Codes | None = None, seed: int = 0, weights: Floats | float = 1.0
+    ) -> "ItemTable":
+        """`values` is items x models, with NaN where a model has no score. Each model's `weights` average 1."""
+        counts = (~np.isnan(values)).astype(np.float64) * weights
+        sums = np.nan_to_num(values) * counts
         if clusters is not None:
             order = np.argsort(clusters, kind="stable")
             starts = np.unique(clusters[order], return_index=True)[1]

@@ -60,11 +60,12 @@ def _findings(cells: Sequence[Cell], models: Sequence[str]) -> Iterator[dict[str
 
 def _front(cells: Sequence[Cell], cost: str) -> list[str]:
     """The models that no other beats on both accuracy and this cost."""
+    headlines = [cell for cell in cells if cell.headline and cell.category == "accuracy"]
     accuracy = {
-        cell.model: cell.value if cell.higher_is_better else -cell.value
-        for cell in cells
-        if cell.headline and cell.category == "accuracy" and cell.value is not None
+        c.model: c.value if c.higher_is_better else -c.value for c in headlines if c.value is not None
     }
+    if len({cell.metric for cell in headlines if cell.model in accuracy}) > 1:
+        return []
     merits = {
         cell.model: (accuracy[cell.model], -cell.value)
         for cell in cells
@@ -101,6 +102,8 @@ def _groups(archive: Archive, evaluations: Sequence[Evaluation]) -> Iterator[dic
 
 
 def _within(cell: Cell, items: ItemValues, rows: list[int]) -> Cell:
-    rate = proportion(items.values[rows], None if items.clusters is None else items.clusters[rows])
+    clusters = None if items.clusters is None else items.clusters[rows]
+    weights = None if items.weights is None else items.weights[rows]
+    rate = proportion(items.values[rows], clusters, weights=weights)
     value, low, high = map(float, (rate.value, rate.low, rate.high))
     return replace(cell, value=value, low=low, high=high, n=int(rate.n), note=None, details={})
