@@ -5,6 +5,7 @@ import pytest
 
 import holoeval
 from holoeval.ranking.rank import rank
+from holoeval.running.database import Database
 from tests.support.boards import store
 from tests.support.planted import cases, planted_server, write_csv
 
@@ -158,3 +159,18 @@ def test_a_published_board_must_match(published, tmp_path, grid, refused):
     assert "none of these scenarios" in refused(folder, "--against", published)
     assert "one scale" in refused(folder, "--against", grid("model,BoolQ\na,80\nb,70\n"))
     assert "direction" in refused(folder, "--against", grid("model,BoolQ - ECE (10-bin)\na,0.1\nb,0.2\n"))
+
+
+def test_a_judged_folder_is_sent_to_winrate(tmp_path, refused):
+    Database.for_writing(tmp_path).close()
+    (tmp_path / "annotations.json").write_text("[]")
+    assert "use holoeval winrate" in refused(tmp_path)
+
+
+def test_a_weighted_headline_is_resampled_by_item(tmp_path, ranked):
+    # Items differ far more than the models do, so only pairing can tell the two apart.
+    weights, costs = [1.0, 9.0] * 50, [float(n % 7 + n % 2) for n in range(100)]
+    store(tmp_path, "s", {"a": costs, "b": [cost + 0.1 for cost in costs]}, weights=weights)
+    document = ranked(tmp_path)
+    assert document["values"]["a"] == pytest.approx(np.average(costs, weights=weights))
+    assert (document["resampled"], intervals(document)) == ("items", {"a": (1, 1), "b": (2, 2)})

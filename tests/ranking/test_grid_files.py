@@ -127,3 +127,12 @@ def test_unlike_scales_are_never_averaged(text, why, grid, ranked, refused):
 
 def test_a_stated_unit_lets_far_apart_columns_be_averaged(grid, ranked):
     assert ranked(grid("model,x (s) ↓,y (s) ↓\na,0.2,40\nb,0.4,20\n"))["values"] == {"b": 10.2, "a": 20.1}
+
+
+def test_errors_and_counts_are_not_scenarios(grid, ranked):
+    board = grid(
+        ",win_rate,standard_error,n_wins,n_wins_base,n_total,avg_length,length_controlled_winrate\n"
+        "brief,20,1.1,160,640,800,900,35\nlong,30,1.4,240,560,805,2500,25\n"
+    )
+    assert ranked(board)["values"] == {"brief": 35, "long": 25}
+    assert ranked(grid("model,arc,arc_stderr\na,0.6,0.01\nb,0.5,0.2\n"))["values"] == {"a": 0.6, "b": 0.5}

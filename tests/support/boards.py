@@ -10,7 +10,7 @@ from holoeval.evaluation.options import ProtocolOptions
 from holoeval.evaluation.setups import Attempt, Setup
 from holoeval.evaluation.stamps import Protocol, Stamp
 from holoeval.metrics.efficiency import ModelFacts
-from holoeval.records import Cell, Item, Outcome, Score, Task
+from holoeval.records import Cell, Item, Outcome, Scale, Score, Task
 from holoeval.running.database import Database
 from holoeval.stats.item_draws import ItemTable
 from holoeval.stats.rank_intervals import separate_by_items, separate_by_scenarios
@@ -78,16 +78,24 @@ def store(
     with_items=True,
     cell=None,
     incomplete=False,
+    weights=None,
     **protocol,
 ):
-    """Each model's accuracy on each item, as a finished run would have left it. `cell` overrides its fields."""
+    """Each model's accuracy on each item, as a finished run would have left it. `cell` overrides its fields.
+
+    With `weights`, the metric is a loss that weighs its items, as bits per byte is.
+    """
+    scales = {"exact_match": Scale(higher_is_better=False, high=None, weight="size")} if weights else {}
     count = len(next(iter(values_by_model.values())))
     items = [
         Item(f"q{n}", f"Question {n}", cluster=clusters and clusters[n]) for n in range(count * with_items)
     ]
-    fields = {"category": "accuracy", "metric": "exact_match", "higher_is_better": True, "n": count} | (
-        cell or {}
-    )
+    fields = {
+        "category": "accuracy",
+        "metric": "exact_match",
+        "higher_is_better": not weights,
+        "n": count,
+    } | (cell or {})
     defaults = {
         "data": scenario,
         "sample": f"{count} items",
@@ -110,19 +118,23 @@ def store(
                     protocol=protocol,
                     tested={},
                 ),
-                task=Task("short", "exact_match"),
+                task=Task("short", "exact_match", scales=scales),
                 source=scenario,
                 argument=None,
                 options=ProtocolOptions(),
                 facts=ModelFacts(name=model),
             )
-            headline = Cell(
-                model=model, scenario=scenario, headline=True, value=float(np.nanmean(values)), **fields
-            )
+            mean = np.average(values, weights=weights) if weights else np.nanmean(values)
+            headline = Cell(model=model, scenario=scenario, headline=True, value=float(mean), **fields)
             with archive.draft() as draft:
                 scores = [None if np.isnan(value) else float(value) for value in values]
                 draft.add(
-                    (n, Attempt(item=item.id), Score(item.id, scores[n])) for n, item in enumerate(items)
+                    (
+                        n,
+                        Attempt(item=item.id),
+                        Score(item.id, scores[n], extra=weights and {"size": weights[n]}),
+                    )
+                    for n, item in enumerate(items)
                 )
                 outcome = Outcome(model=model, scenario=scenario, items=count, incomplete=incomplete)
                 archive.publish(setup, items, draft, outcome, [headline])

@@ -13,6 +13,8 @@ from holoeval.scenarios.recipe import Recipe
 
 IMPORTED_FROM = "imported from"
 """The key of `Stamp.observed` that names the tool whose log the numbers are from."""
+SUMS_UP = "sums_up"
+"""The key of `Cell.details` that lists the tasks and subgroups within an imported group."""
 
 
 class Protocol(Struct, frozen=True, kw_only=True):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from holoeval.evaluation.stamps import SUMS_UP
 from holoeval.importers.logs import Figure, Log
 from holoeval.metrics.item_means import numbered
 from holoeval.records import CATEGORIES, Category, Cell, Item
@@ -61,6 +62,8 @@ def _cell(log: Log, figure: Figure, items: Mapping[str, Item], *, headline: bool
     details: dict[str, Any] = {} if is_share(figure) else {"scale": [None, None]}
     if figure.standard_error is not None:
         details["standard_error"] = figure.standard_error
+    if figure.sums_up:
+        details[SUMS_UP] = list(figure.sums_up)
     low = high = None
     if limits and math.isfinite(limits[1] - limits[0]):
         low, high = min(limits[0], figure.value), max(limits[1], figure.value)

@@ -101,18 +101,19 @@ def _numbers(run: _Results, task: str) -> list[tuple[str, str]]:
     return sorted(found, key=lambda pair: listed.index(pair[0]))
 
 
-def _tasks_within(run: _Results, task: str) -> list[str]:
-    """The tasks that a group sums up, or else the task itself."""
+def _within(run: _Results, task: str) -> list[str]:
+    """The task itself and, if it is a group, all its subgroups and tasks."""
     seen, waiting = {task}, [task]
     while waiting:
         new = set(run.group_subtasks.get(waiting.pop(), ())) - seen
         seen |= new
         waiting += new
-    return sorted(name for name in seen if not run.group_subtasks.get(name))
+    return sorted(seen)
 
 
 def _log(path: Path, run: _Results, task: str, samples_file: Path | None) -> Log:
-    numbers, parts = _numbers(run, task), _tasks_within(run, task)
+    numbers, within = _numbers(run, task), _within(run, task)
+    parts = [name for name in within if not run.group_subtasks.get(name)]
     filters = list(dict.fromkeys(name or NO_FILTER for _, name in numbers))
     samples = read_samples(samples_file, filters) if samples_file else {}
     main = samples.get(filters[0], {})
@@ -131,8 +132,8 @@ def _log(path: Path, run: _Results, task: str, samples_file: Path | None) -> Log
             )
         )
     if parts != [task]:
-        note = f"It sums up {len(parts)} tasks that are listed too: rank with --ignore to count them once."
-        figures[0] = replace(figures[0], note=note)
+        note = f"It sums up {len(parts)} tasks that are listed too."
+        figures[0] = replace(figures[0], note=note, sums_up=tuple(n for n in within if n != task))
     shots = max((run.shots.get(part) or 0 for part in parts), default=0)
     seed = run.config.get("fewshot_seed") if shots else 0
     chosen = run.config.get("samples")

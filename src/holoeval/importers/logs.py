@@ -31,6 +31,8 @@ class Figure(Struct, frozen=True, kw_only=True):
     counted: bool = False
     """It is known to be a mean over `n` items, so that their count alone bounds its noise."""
     note: str | None = None
+    sums_up: tuple[str, ...] = ()
+    """Of a group, the tasks and subgroups within it."""
 
 
 class Answer(Struct, frozen=True, kw_only=True):

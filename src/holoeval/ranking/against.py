@@ -7,8 +7,8 @@ import numpy as np
 from holoeval.ranking.grid import Column, Grid
 from holoeval.ranking.headings import family_key
 from holoeval.ranking.notices import Notices, listed
+from holoeval.ranking.runs import average
 from holoeval.records import InputError
-from holoeval.stats.ranks import weighted_mean
 
 
 def placed_on(published: Grid, own: Grid, notices: Notices) -> tuple[Grid, list[str]]:
@@ -29,20 +29,9 @@ def placed_on(published: Grid, own: Grid, notices: Notices) -> tuple[Grid, list[
     for place, column in enumerate(shared.columns):
         parts = own.with_columns([each.name in runs[column.name] for each in own.columns])
         _check_alike(shared.with_columns(np.arange(len(shared.columns)) == place), parts)
-        # HELM's cell is the plain mean of all its runs' trials, whatever their sizes.
-        shares = np.array([part.trials for part in parts.columns]) / sum(
-            part.trials for part in parts.columns
-        )
-        whole = ~np.isnan(parts.scores).any(axis=1)
-        scores[new, place] = np.where(whole, weighted_mean(parts.scores, shares), np.nan)[new]
-        errors[new, place] = np.sqrt(parts.errors**2 @ shares**2)[new]
-        tables = [
-            replace(t, share=share)
-            for part, share in zip(parts.columns, shares, strict=True)
-            for t in part.tables
-        ]
-        paired = len(tables) == len(parts.columns)
-        columns.append(replace(column, tables=tuple(tables) if paired else ()))
+        mean = average(parts)
+        scores[new, place], errors[new, place] = mean.scores[new], mean.errors[new]
+        columns.append(replace(column, tables=mean.tables))
     return Grid(own.name, models, columns, scores, errors, published.published_rule), added
 
 

@@ -48,6 +48,9 @@ class Contest:
         ranks, values, shares = places(self.merits), rule.values(grid.scores), lead_shares(grid.scores, rule)
         order = sorted(range(len(ranks)), key=lambda row: (ranks[row], grid.models[row]))
         separation, resampled = self._separation()
+        # A gap between models that met on no scenario may be all in the scenarios.
+        present = ~np.isnan(grid.scores)
+        separation = Separation(separation.signs * (present @ present.T))
         groups = {row: n for n, group in enumerate(separation.groups(order), start=1) for row in group}
         if_filled = places(self._merits_if_filled())
         # What a model skipped is part of the doubt about its rank.

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from holoeval.evaluation.archive import Archive
 from holoeval.evaluation.item_values import MEANS_OVER_ITEMS, ItemValues, each_item_values
-from holoeval.evaluation.stamps import Protocol
+from holoeval.evaluation.stamps import SUMS_UP, Protocol
 from holoeval.ranking.choices import Mentions
 from holoeval.ranking.grid import Column, Grid
 from holoeval.ranking.headings import scenario_key
@@ -54,7 +54,10 @@ def read_folders(folders: Sequence[Path], ignored: Mentions, notices: Notices) -
             notices.add(
                 f"The results are incomplete for {listed(incomplete)}: run them again to resume.", str(folder)
             )
-    entries = _told_apart(entries, notices)
+    entries = _counted_once(_told_apart(entries, notices), notices)
+    for name, suite in SUITES.items():
+        if suite.caveat and any(entry.source == name for entry in entries):
+            notices.add(suite.caveat)
     models = sorted({entry.cell.model for entry in entries})
     for category in CATEGORIES:
         headlines = [entry for entry in entries if entry.cell.category == category]
@@ -82,6 +85,8 @@ def _read(folder: Path, ignored: Mentions) -> tuple[list[_Entry], list[str]]:
     with closing(Database.for_reading(folder)) as database:
         archive = Archive(database)
         evaluations, unfinished = archive.evaluations(), archive.unfinished()
+        if not evaluations and not unfinished and (folder / "annotations.json").is_file():
+            raise InputError(f"{folder} holds a judge's verdicts, not scores: use holoeval winrate {folder}.")
         if not evaluations:
             error = IncompleteError if unfinished else InputError
             raise error(
@@ -125,6 +130,27 @@ def _told_apart(entries: list[_Entry], notices: Notices) -> list[_Entry]:
     ]
 
 
+def _counted_once(entries: list[_Entry], notices: Notices) -> list[_Entry]:
+    """An imported group stands for its tasks, unless a model has one of them without it."""
+    groups, holders = defaultdict(set), defaultdict(set)
+    for entry in entries:
+        if entry.cell.category == "accuracy" and entry.cell.value is not None:
+            holders[entry.source].add(entry.cell.model)
+            groups[entry.source].update(entry.cell.details.get(SUMS_UP, ()))
+    left_out: set[str] = set()
+    for group in sorted(groups, key=lambda name: (-len(groups[name]), name)):
+        tasks = groups[group] & holders.keys()
+        if group in left_out or not tasks:
+            continue
+        if all(holders[task] <= holders[group] for task in tasks):
+            left_out |= tasks
+            notices.add(f"{group} stands for the tasks that it sums up: --ignore {group} ranks them instead.")
+        else:
+            left_out.add(group)
+            notices.add(f"{group} is left out: it sums up tasks that are ranked, and some model lacks it.")
+    return [entry for entry in entries if entry.source not in left_out]
+
+
 def _conflict(column: list[_Entry]) -> str | None:
     first, category = column[0], column[0].cell.category
     for entry in column[1:]:
@@ -152,14 +178,22 @@ def _grid(category: Category, models: list[str], by_column: list[list[_Entry]]) 
         cell, trials = entries[0].cell, entries[0].protocol.trials
         with_items = {rows[entry.cell.model]: entry.items for entry in entries if entry.items}
         tables = (_item_table(with_items, len(models), cell.scenario),) if with_items else ()
-        unit = cell.metric if category == "efficiency" else ""
-        key = scenario_key(cell.scenario)
+        key, unit = scenario_key(cell.scenario), _unit([entry.cell for entry in entries])
         columns.append(
             Column(cell.scenario, key, not cell.higher_is_better, unit, tables=tables, trials=trials)
         )
     source, *others = {entry.source for entries in by_column for entry in entries}
     rule = SUITES[source].rule if source in SUITES and not others else None
     return Grid(category, models, columns, scores, errors, suite_rule=rule)
+
+
+def _unit(cells: Sequence[Cell]) -> str:
+    """Shares are alike whatever their metric. Any other number is like only the same metric."""
+    shares = all(
+        cell.category != "efficiency" and "scale" not in cell.details and 0 <= (cell.value or 0) <= 1
+        for cell in cells
+    )
+    return "share" if shares else cells[0].metric
 
 
 def _standard_error(cell: Cell) -> float:
@@ -178,9 +212,13 @@ def _item_table(by_row: dict[int, ItemValues], models: int, scenario: str) -> It
     ids = sorted(set[str]().union(*(items.ids for items in by_row.values())))
     places = {item: place for place, item in enumerate(ids)}
     values, clusters = np.full((len(ids), models), np.nan), -1 - np.arange(len(ids))
+    weights = np.ones_like(values)
     for row, items in by_row.items():
         where = np.arange(len(ids)) if len(items.ids) == len(ids) else [places[item] for item in items.ids]
         values[where, row] = items.values
+        if items.weights is not None:
+            weights[where, row] = items.weights / items.weights.mean()
         if items.clusters is not None:
             clusters[where] = items.clusters
-    return ItemTable.of(values, clusters if clusters.max() >= 0 else None, zlib.crc32(scenario.encode()))
+    seed = zlib.crc32(scenario.encode())
+    return ItemTable.of(values, clusters if clusters.max() >= 0 else None, seed, weights)

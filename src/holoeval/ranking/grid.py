@@ -47,6 +47,12 @@ class Grid:
         return np.array([column.lower_is_better for column in self.columns])
 
     @property
+    def default_rule(self) -> RuleName:
+        """Its suite's, if there is a rival to win against; or else a mean score where the scales agree."""
+        by_suite = self.suite_rule == "mean-win-rate" and len(self.models) > 1
+        return "mean-win-rate" if by_suite or self.why_no_mean() else "mean-score"
+
+    @property
     def tables(self) -> list[tuple[ItemTable, ...]]:
         return [column.tables for column in self.columns]
 

@@ -24,6 +24,9 @@ _AGGREGATE = re.compile(
 _DESCRIPTION = re.compile(
     r"|rank|ranking|place|position|no|index|id|unnamed \d+|year|n|(?:model )?size(?: [bm])?"
     r"|param(?:eter)?s(?: [bm])?|context(?: length| window)?"
+    # A score's noise is no score, and nor are the counts on an AlpacaEval board.
+    r"|(?:.+ )?(?:std(?: ?dev| ?err(?:or)?)?|stdev|standard (?:error|deviation))|(?:.+ )?(?:ci|lc) (?:low|high)"
+    r"|n (?:wins(?: base)?|draws|total)|avg length|discrete win rate"
 )
 _MODEL = ("model", "models", "model name", "model adapter", "model id", "llm", "system", "name")
 _SCENARIO = ("scenario", "scenarios", "benchmark", "benchmarks", "task", "tasks", "dataset", "datasets")
@@ -40,7 +43,7 @@ _PUBLISHED_KEYS = {
     "wmt14": "wmt2014",
     "mathequivalentcot": "math",
 }
-_NAMING_ARGUMENT = re.compile(r"(?:natural_qa:.*?mode|commonsense:.*?dataset|msmarco:.*?track)=([^,]+)")
+_NAMING_ARGUMENT = re.compile(r"(?:natural_qa|commonsense|msmarco):(?:.*,)?(mode|dataset|track)=([^,]+)")
 
 
 def words(heading: str) -> str:
@@ -61,10 +64,16 @@ def scenario_key(name: str) -> str:
     return _PUBLISHED_KEYS.get(key, key) or name
 
 
+def family_name(scenario: str) -> str:
+    """`mmlu` for `mmlu:subject=anatomy`. An argument that HELM makes a column of stays."""
+    name, naming = scenario.partition(":")[0], _NAMING_ARGUMENT.match(scenario)
+    return f"{name}:{naming[1]}={naming[2]}" if naming else name
+
+
 def family_key(scenario: str) -> str:
     """The key of the published column that a scenario is part of: MMLU's for `mmlu:subject=anatomy`."""
     naming = _NAMING_ARGUMENT.match(scenario)
-    return scenario_key(scenario.partition(":")[0] + (f" {naming[1]}" if naming else ""))
+    return scenario_key(scenario.partition(":")[0] + (f" {naming[2]}" if naming else ""))
 
 
 def marked_lower_is_better(heading: str) -> bool | None:

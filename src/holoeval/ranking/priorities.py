@@ -32,10 +32,8 @@ def split_weights(
 
 def weighted(grid: Grid, weights: Mapping[str, float]) -> Grid:
     """A column of weight 0 is left out."""
-    columns = [
-        replace(column, weight=next((w for name, w in weights.items() if is_named(column.name, name)), 1.0))
-        for column in grid.columns
-    ]
+    given = [next((w for name, w in weights.items() if is_named(c.name, name)), 1.0) for c in grid.columns]
+    columns = [replace(c, weight=c.weight * weight) for c, weight in zip(grid.columns, given, strict=True)]
     return replace(grid, columns=columns).with_columns([column.weight > 0 for column in columns])
 
 

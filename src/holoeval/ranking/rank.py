@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import asdict, replace
 
 from holoeval.ranking import categories, priorities, sensitivity
@@ -43,9 +44,7 @@ def rank_grids(
     rule = _rule(grid, choices, notices)
     main = Contest.of(grid, rule, choices.ties)
     if not main.grid.models:
-        raise InputError(
-            "A win rate needs two models with a score on one scenario: add a model, or use mean-score."
-        )
+        raise InputError(_why_no_win_rate(grid))
     board = main.board()
     others = [
         main if each is grid else Contest.of(each, _side_rule(each, rule), choices.ties) for each in grids
@@ -114,11 +113,20 @@ def _rule(grid: Grid, choices: Choices, notices: Notices) -> RuleName:
         return choices.by
     if choices.ties != "half" or (choices.against and grid.published_rule != "mean-score"):
         return "mean-win-rate"
-    if grid.suite_rule == "mean-win-rate":
-        return "mean-win-rate"
-    if why_no_mean:
+    if why_no_mean and grid.suite_rule != "mean-win-rate":
         notices.add(f"Ranked by mean win rate, since {why_no_mean}.")
-    return "mean-win-rate" if why_no_mean else "mean-score"
+    return grid.default_rule
+
+
+def _why_no_win_rate(grid: Grid) -> str:
+    have = [
+        f"{model} has {listed([c.name for c, gap in zip(grid.columns, gaps, strict=True) if not gap], 2)}"
+        for model, gaps in zip(grid.models, np.isnan(grid.scores), strict=True)
+        if not gaps.all()
+    ]
+    if len(have) == 1:
+        return "A win rate needs two models with a score on one scenario: add a model, or use mean-score."
+    return f"No two models share a scenario ({listed(have, 3)}): run them on the same one, or see each with show."
 
 
 def _side_rule(grid: Grid, main: RuleName) -> RuleName:
@@ -129,6 +137,9 @@ def _side_rule(grid: Grid, main: RuleName) -> RuleName:
 def _warn_of_missing_cells(board: Board, notices: Notices) -> None:
     lacking = [standing for standing in board.models if standing.missing]
     if not lacking:
+        return
+    if sum(len(board.scenarios) - len(standing.missing) for standing in board.models) == len(board.scenarios):
+        notices.add("No two models share a scenario, so this order says nothing about which is better.")
         return
     cells = counted(sum(len(standing.missing) for standing in lacking), "cell")
     notices.add(

@@ -8,6 +8,7 @@ from holoeval.ranking.folders import Sources, read_folders
 from holoeval.ranking.grid import Grid
 from holoeval.ranking.grid_file import GridReader, category_in_name
 from holoeval.ranking.notices import Notices
+from holoeval.ranking.runs import by_scenario
 from holoeval.records import CATEGORIES, InputError
 from holoeval.tables import file_stem
 
@@ -36,6 +37,8 @@ def read_sources(
         )
     else:
         sources = read_folders(paths, ignored, notices)
+        if not choices.against:  # a published board says for itself which runs make a column
+            sources.grids = {name: by_scenario(grid, notices) for name, grid in sources.grids.items()}
     published = reader.read(choices.against, file_stem(choices.against)) if choices.against else None
     ignored.check_all_found()
     reader.lowered.check_all_found()

@@ -1,5 +1,6 @@
 """The boards of a folder: for each category, over all its scenarios or some of them."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from holoeval.ranking.documents import Board
 from holoeval.ranking.folders import read_folders
 from holoeval.ranking.grid import Grid
 from holoeval.ranking.notices import Notices, counted
+from holoeval.ranking.runs import by_scenario
 from holoeval.ranking.sensitivity import leader_changes
 from holoeval.ranking.summary import summary
 from holoeval.records import Cell
@@ -40,16 +42,25 @@ class Boards:
         kept = [column.name in scenarios for column in grid.columns]
         key = (category, *(column.name for column in grid.columns if column.name in scenarios))
         if key not in self._boards:
-            contest = _contest(grid.with_columns(kept)) if any(kept) else None
+            contest = _contest(by_scenario(grid.with_columns(kept), Notices())) if any(kept) else None
             self._boards[key] = contest.board() if contest and contest.grid.models else None
         return self._boards[key]
+
+    def best_first(self, models: Collection[str]) -> list[str]:
+        """By the first category that has a board, then by name."""
+        whole = (
+            self.over(name, [column.name for column in grid.columns]) for name, grid in self._grids.items()
+        )
+        board = next(filter(None, whole), None)
+        ranks = {standing.model: standing.rank for standing in board.models} if board else {}
+        return sorted(models, key=lambda model: (ranks.get(model, math.inf), model))
 
     def document(self, scenarios: Collection[str], headlines: Sequence[Cell]) -> list[dict[str, Any]]:
         """Each category's board, what would change its leader, and the scores that the reader can re-rank."""
         boards = [board for name in self._grids if (board := self.over(name, scenarios))]
         documents = []
         for board in boards:
-            grid = self._grids[board.category]
+            grid = by_scenario(self._grids[board.category], Notices())
             changes = leader_changes(_contest(grid), board.models[0].model, boards)
             documents.append(
                 {
@@ -73,7 +84,7 @@ class Boards:
         """Several scenarios at once: each model's value under the board's rule, with its rank interval."""
         cells, findings = [], []
         for board in filter(None, (self.over(name, scenarios) for name in self._grids)):
-            cells += _standings(board, [cell for cell in headlines if cell.scenario in board.scenarios])
+            cells += _standings(board, [cell for cell in headlines if cell.scenario in scenarios])
             if len(board.models) > 1 and (board.clear_leader or board.category == "accuracy"):
                 findings.append({"category": board.category, "parts": _verdict(board)})
         have = {(cell["model"], cell["category"]) for cell in cells}
@@ -88,7 +99,7 @@ class Boards:
 
 
 def _contest(grid: Grid) -> Contest:
-    return Contest.of(grid, "mean-win-rate" if grid.why_no_mean() else "mean-score")
+    return Contest.of(grid, grid.default_rule)
 
 
 def _example(board: Board, headlines: Sequence[Cell]) -> Cell:
