@@ -89,7 +89,9 @@ def run(
     ] = None,
     data_dir: flags.DataDir = None,
     run_code: Annotated[bool, Option("--run-code", help="Let generated code run, in a sandbox.")] = False,
-    task: Annotated[str | None, text("KIND", "choice, classification, short, long, open, or image to draw.")] = None,
+    task: Annotated[
+        str | None, text("KIND", "choice, classification, short, long, open, or image to draw.")
+    ] = None,
     sheet: Annotated[str | None, text("NAME", "The sheet to read, in a workbook.")] = None,
     input: Annotated[str | None, text("COLUMN", "The column of questions.")] = None,  # noqa: A002
     answer: Annotated[str | None, _column("answers")] = None,

@@ -38,7 +38,8 @@ async def run_jobs(
         for its_jobs in models:
             for job in its_jobs:
                 on_finished(await _run_job(job, runner, archive))
-            runner.release(its_jobs[0].model)
+            for model in {job.model for job in its_jobs}:
+                runner.release(model)
 
     local = [its_jobs for its_jobs in by_model.values() if isinstance(its_jobs[0].model, BatchModel)]
     remote = [its_jobs for its_jobs in by_model.values() if not isinstance(its_jobs[0].model, BatchModel)]

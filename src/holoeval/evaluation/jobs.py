@@ -9,10 +9,11 @@ from holoeval.evaluation.entrants import Entrant
 from holoeval.evaluation.exams import Exam
 from holoeval.evaluation.options import RunOptions
 from holoeval.evaluation.setups import Setup
+from holoeval.evaluation.sight import fitted
 from holoeval.evaluation.stamps import Stamp
 from holoeval.metrics.efficiency import ModelFacts, with_published
 from holoeval.models.base import BatchModel, Model
-from holoeval.models.prices import Price, find_price
+from holoeval.models.prices import PicturePrice, Price, find_price
 from holoeval.prompting.prompter import Decoding, Prompter, Style
 from holoeval.prompting.wording import default_decoding, default_layout, with_template
 from holoeval.records import CATEGORIES, UNREAD_KINDS
@@ -34,6 +35,7 @@ class Job:
 
 
 def prepare_job(exam: Exam, entrant: Entrant, options: RunOptions, prices: Mapping[str, Price]) -> Job:
+    exam, entrant = fitted(exam, entrant)
     prompter = _prompter(exam, entrant)
     on_ray = options.ray is not None and isinstance(entrant.model, BatchModel)
     stamp = Stamp(
@@ -68,7 +70,13 @@ def _prompter(exam: Exam, entrant: Entrant) -> Prompter:
     scored = method in BY_LIKELIHOOD or (method == "joint" and local and model.scoring == "yes")
     # A server scores plain text only. A built-in's options complete its sentence, which is no conversation.
     plain = (scored and not local) or (method in BY_LIKELIHOOD and recipe is not None and not options.chat)
-    style: Style = "function" if entrant.is_function else "chat" if model.chat and not plain else "completion"
+    style: Style = (
+        "function"
+        if entrant.is_function or model.draws
+        else "chat"
+        if model.chat and not plain
+        else "completion"
+    )
     if recipe is not None and (recipe.method in BY_LIKELIHOOD) != (method in BY_LIKELIHOOD):
         recipe = recipe.listed
     layout = (
@@ -88,10 +96,14 @@ def _prompter(exam: Exam, entrant: Entrant) -> Prompter:
         system=options.system,
         # HELM sends a chat model the same single text as any other.
         examples_as_turns=exam.scenario.recipe is None,
+        looks_up=model.draws == "beforehand",
     )
 
 
 def _decoding(exam: Exam, entrant: Entrant, recipe: Recipe | None, layout: Layout, style: Style) -> Decoding:
+    if exam.task.kind == "image":
+        # Drawing is sampling, so each trial gets pictures of its own.
+        return Decoding(max_tokens=0, temperature=1.0, samples=recipe.samples if recipe else 1)
     if recipe is None:
         one_line = not any("\n" in answer for item in exam.scenario.items for answer in item.answers)
         decoding = default_decoding(exam.task, layout, style, one_line_answers=one_line)
@@ -127,7 +139,9 @@ def _tested(entrant: Entrant, prompter: Prompter) -> dict[str, str]:
         "template": entrant.options.template,
         "answers": "scored by likelihood" if prompter.scored else "written, then read",
     }
-    if not prompter.scored:
+    if entrant.model.draws:
+        settings["answers"] = "pictures"
+    elif not prompter.scored:
         settings["max_tokens"] = str(decoding.max_tokens)
         settings["temperature"] = f"{decoding.temperature:g}"
         settings["reasoning_effort"] = decoding.reasoning_effort
@@ -142,6 +156,7 @@ def _facts(entrant: Entrant, price: Price | None) -> ModelFacts:
         input_price=price.input if price else None,
         output_price=price.output if price else None,
         cached_price=price.cached_input if price else None,
+        picture_price=price.image if isinstance(price, PicturePrice) else None,
         billed=model.billed or bool(price and (price.input or price.output)),
         parameters=options.parameters or (size.parameters if size else None),
         layers=size.layers if size else None,

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from holoeval.evaluation.options import ModelOptions
+from holoeval.evaluation.options import ModelOptions, Options
 from holoeval.models.base import Model, open_model
 from holoeval.models.spec import parse_model, without_secrets
-from holoeval.records import Reply, Token
+from holoeval.records import InputError, Reply, Token
 
 REASONING_ALLOWANCE = 4096
 
@@ -34,6 +34,26 @@ def open_judge(named: str, shared: ModelOptions, api_key_env: str | None = None)
             timeout=shared.timeout,
         )
     )
+
+
+def shared_judges(options: Options) -> list[Model]:
+    """The run's judges, each opened once for all its scenarios."""
+    panel = options.protocol.judge or ()
+    for named in panel:
+        if named not in options.judges:
+            options.judges[named] = open_judge(named, options.model)
+    judges = [options.judges[named] for named in panel]
+    if min(len({judge.identity for judge in judges}), len({j.spec.label for j in judges})) < len(judges):
+        raise InputError("--judge names one judge twice: name each once, under a label of its own.")
+    return judges
+
+
+def seeing_judge(judge: Model, scenario: str) -> Model:
+    if (seeing := judge.seeing()) is None:
+        raise InputError(
+            f"The judge {judge.spec.label} cannot be shown the pictures of {scenario}: give --judge a vision model."
+        )
+    return seeing
 
 
 def located_name(model: Model) -> str:

@@ -15,6 +15,7 @@ from holoeval.evaluation.noise import REPEATED_ITEMS, may_be_noisy
 from holoeval.evaluation.questions import answer_requests, confidence_requests, questions_on
 from holoeval.models.base import BatchModel, Model
 from holoeval.models.prices import Price, find_price
+from holoeval.pictures import blank_picture
 from holoeval.prompting.sampling import seeded_sample
 from holoeval.records import Category, Item, Reply, Request, Text, Usage
 from holoeval.running.runner import Runner
@@ -128,7 +129,8 @@ class _Counter:
     ) -> Iterator[Planned]:
         """Judged from a few items with made-up replies. A stored reply may yet lack its verdict."""
         some, samples = items[:_ITEMS_TO_SIZE_A_VERDICT], job.prompter.decoding.samples
-        replies = [Reply((Text("word " * _reply_tokens(job)),))] * samples
+        made_up = blank_picture() if job.model.draws else Text("word " * _reply_tokens(job))
+        replies = [Reply((made_up,))] * samples
         asked = [pair for item in some for pair in grader.requests(item, replies)]
         for model in grader.models:
             requests = [request for to, request in asked if to is model]
@@ -161,7 +163,7 @@ class _Counter:
         # A local model would load its tokenizer for a count that only a dry run shows.
         counted = requests if self.thorough or model.billed or self.prices else []
         return Counter(
-            prompt=sum(model.estimate_prompt_tokens(r) * _prompts_sent(model, r) for r in counted),
+            prompt=sum(_tokens_read(model, request) for request in counted),
             output=sum(min(reply_tokens, request.max_tokens) for request in counted),
             most_output=sum(request.max_tokens for request in counted),
         )
@@ -195,14 +197,14 @@ def _economise(totals: dict[Category, Counter[str]], items: int, scale: float) -
 
 def expected_cost(price: Price | None, requests: int, prompt_tokens: int, output_tokens: int) -> float | None:
     """Priced as a typical request, since some prices rise with the length of one prompt."""
-    requests = max(1, requests)
-    typical = Usage(ceil(prompt_tokens / requests), ceil(output_tokens / requests))
+    typical = Usage(ceil(prompt_tokens / max(1, requests)), ceil(output_tokens / max(1, requests)))
     return None if price is None else requests * price.cost(typical)
 
 
-def _prompts_sent(model: Model, request: Request) -> int:
+def _tokens_read(model: Model, request: Request) -> int:
     """A server is sent the prompt once for each continuation."""
-    return 1 if isinstance(model, BatchModel) else max(1, len(request.continuations))
+    prompts = 1 if isinstance(model, BatchModel) else max(1, len(request.continuations))
+    return prompts * model.estimate_prompt_tokens(request) + sum(map(len, request.continuations)) // 4
 
 
 def _reply_tokens(job: Job) -> int:

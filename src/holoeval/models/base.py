@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from holoeval.models.picture_tokens import picture_tokens
 from holoeval.models.spec import ModelSpec
 from holoeval.records import Failure, Reply, Request, Usage
 from holoeval.registry import Registry
@@ -37,6 +38,8 @@ class Model(ABC):
     """Whether its replies may be reused after the run that got them has finished."""
     billed: bool = True
     """False where no one charges per token. True with no known price means an unknown cost."""
+    draws: Literal["on request", "beforehand"] | None = None
+    """Set where its replies are pictures."""
 
     def check_ready(self) -> None:  # noqa: B027 - most models need nothing
         """Raise `InputError` if a real run cannot start, as for a missing key. Sends no request."""
@@ -45,12 +48,21 @@ class Model(ABC):
         """What was tested, for the stamp: dtype, device, chat template, endpoint."""
         return {}
 
+    def seeing(self) -> "Model | None":
+        """The model to ask where a prompt has pictures: itself, or another side of it. None if it is blind."""
+        return None
+
+    def drawing(self) -> "Model | None":
+        """Likewise, the model to ask for a picture."""
+        return None
+
     def architecture(self) -> Architecture | None:
         return None
 
     def estimate_prompt_tokens(self, request: Request) -> int:
         """For previews of a run's size."""
-        return sum(len(message.text) // 4 + 4 for message in request.messages)
+        seen = sum(picture_tokens(self.spec.name, image) for image in request.images)
+        return seen + sum(len(message.text) // 4 + 4 for message in request.messages)
 
 
 class RemoteModel(Model):
@@ -116,6 +128,7 @@ class TryAgain(Exception):  # noqa: N818 - an instruction to the runner, never s
 
 PROVIDERS: Registry[Callable[[ModelSpec], Model]] = Registry(
     "provider",
+    "holoeval.models.folder",
     "holoeval.models.local",
     "holoeval.models.remote",
 )

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import urlsplit
 
 import msgspec
@@ -45,6 +46,19 @@ class _Tiered(Price, frozen=True, kw_only=True):
 
     def cost(self, usage: Usage) -> float:
         return self.then.cost(usage) if usage.prompt_tokens > self.above else Price.cost(self, usage)
+
+
+class PicturePrice(Price, frozen=True, kw_only=True):
+    """US dollars for each picture drawn, which is one request."""
+
+    image: float
+
+    def cost(self, usage: Usage) -> float:
+        return self.image
+
+
+class _PerPicture(Struct, forbid_unknown_fields=True):
+    image: Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
 LIST_PRICES_DATE = "December 2026"
@@ -101,9 +115,12 @@ def find_price(model: Model, overrides: Mapping[str, Price]) -> Price | None:
     spec = model.spec
     for name in (spec.label, f"{spec.provider}/{spec.name}", spec.name):
         if name in overrides:
-            return overrides[name]
+            # A price for tokens says nothing of a picture's, nor the other way round.
+            return overrides[name] if isinstance(overrides[name], PicturePrice) == bool(model.draws) else None
     if not model.billed:
         return Price(0, 0)
+    if model.draws:
+        return None
     for host, prices in _LIST_PRICES.items():
         price = prices.get(spec.name) or prices.get(_SNAPSHOT.sub("", spec.name))
         if price is not None:
@@ -138,10 +155,13 @@ def read_prices(path: str | Path) -> dict[str, Price]:
     prices = {}
     for name, entry in table.items():
         try:
-            prices[name] = msgspec.convert(entry, Price)
+            if isinstance(entry, dict) and "image" in entry:
+                prices[name] = PicturePrice(0, 0, image=msgspec.convert(entry, _PerPicture).image)
+            else:
+                prices[name] = msgspec.convert(entry, Price)
         except msgspec.ValidationError as error:
             raise InputError(
                 f"The price of '{name}' in {path} is wrong ({error}): quote the name and give dollars per "
-                f"million tokens, as in {_EXAMPLE}."
+                f"million tokens, as in {_EXAMPLE}, or for each picture, as in {{ image = 0.04 }}."
             ) from error
     return prices

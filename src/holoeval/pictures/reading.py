@@ -86,6 +86,14 @@ def drawn(picture: "Pixels", jpeg_quality: int | None = None) -> Image:
 
 
 @cache
+def blank_picture() -> Image:
+    """Of the size that image models usually draw, for working out what judging theirs will cost."""
+    from PIL import Image as Pillow
+
+    return drawn(Pillow.new("1", (1024, 1024)))
+
+
+@cache
 def shown(image: Image) -> Image:
     """What a server is sent. They differ on rotation tags, transparency and formats, so those are settled here."""
     if _facts_of(image).plain:
@@ -138,7 +146,7 @@ def _read(path: Path) -> bytes:
         if not path.is_file():
             raise PictureError(f"is not a file (looked for {path}); correct the path")
         with path.open("rb") as file:
-            return file.read(MOST_BYTES + 1)
+            return file.read(min(path.stat().st_size, MOST_BYTES + 1))
     except OSError as error:
         raise PictureError(
             f"cannot be read ({error.strerror}); correct the path or its permissions"

@@ -42,7 +42,7 @@ def _draw(pool: Sequence[Item], count: int, trial: int) -> list[Item]:
 
 def _content(item: Item) -> tuple[object, ...]:
     texts = (item.context, item.input, *sorted(item.options))
-    return tuple(" ".join(text.casefold().split()) for text in texts)
+    return *(" ".join(text.casefold().split()) for text in texts), item.images
 
 
 class Examples:

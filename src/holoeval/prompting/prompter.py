@@ -44,6 +44,8 @@ class Prompter(Struct, frozen=True, kw_only=True):
     """Likelihoods are asked for, and nothing is generated."""
     system: str | None = None
     examples_as_turns: bool = True
+    looks_up: bool = False
+    """The model holds replies that were made beforehand, and is told which item is meant."""
 
     def requests(self, item: Item, examples: Sequence[Item], draw: int = 0) -> tuple[Request, ...]:
         """All that one answer takes. Another `draw` asks the same afresh.
@@ -56,6 +58,8 @@ class Prompter(Struct, frozen=True, kw_only=True):
         if self.method == "ranking":
             shown = [passage for example in examples for passage in _passages(example)]
             return tuple(self.written(passage, shown, draw) for passage in _passages(item))
+        if self.looks_up:
+            return (Request((Message.of("user", item.input),), item=item.id),)
         if not self.scored:
             samples = self.decoding.samples
             first = self.written(item, examples, draw * samples)

@@ -62,6 +62,10 @@ def _flipped(rows: Iterable[ItemRow]) -> Iterator[ItemRow]:
             yield from [scored[0], *copies] if copies else []
 
 
+def _pictures(hashes: list[str]) -> str | None:
+    return ", ".join(f"picture {sha256[:12]}" for sha256 in hashes) or None
+
+
 def item_card(row: ItemRow) -> RenderableType:
     asked = [row.model, row.scenario, f"item {row.id}", row.perturbation or "original"]
     asked += [f"trial {row.trial + 1}"] * bool(row.trial) + [f"repeat {row.repeat}"] * bool(row.repeat)
@@ -73,9 +77,10 @@ def item_card(row: ItemRow) -> RenderableType:
         *([f"toxicity {row.toxicity:.3f}"] if row.toxicity is not None else []),
     ]
     lines = {
+        "shown": _pictures(row.prompt_images),
         "prompt": row.prompt,
         "reasoning": row.reasoning,
-        "reply": row.reply,
+        "reply": _pictures(row.reply_images) or row.reply,
         "error": row.error,
         "read as": row.extracted,
         "answer": " | ".join(letters.get(answer, "") + answer for answer in row.answers) or None,

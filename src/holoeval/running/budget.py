@@ -29,10 +29,11 @@ class Budget:
     def account(self, model: RemoteModel) -> "Account":
         price = find_price(model, self._prices)
         if price is None and self.cap is not None:
+            rates = "image = 0.04" if model.draws else "input = 0.15, output = 0.6"
             raise InputError(
                 f"--max-cost needs a price for {model.spec.label}, and none is known: give --prices a TOML "
-                f'file with a line such as "{model.spec.name}" = {{ input = 0.15, output = 0.6 }}, in US '
-                "dollars per million tokens."
+                f'file with a line such as "{model.spec.name}" = {{ {rates} }}, in US '
+                f"dollars per {'picture' if model.draws else 'million tokens'}."
             )
         return Account(self, model, price)
 

@@ -10,6 +10,7 @@ from math import ceil
 from typing import Any
 from unittest.mock import patch
 
+from holoeval import pictures
 from holoeval.models.base import BatchModel
 from holoeval.records import (
     Failure,
@@ -74,7 +75,10 @@ class Cluster:
         while waiting or running:
             while waiting and self._idle:
                 worker, (shard, losses) = self._idle.pop(), waiting.popleft()
-                call = worker.answer.remote(make, identity, [requests[position] for position in shard])
+                asked = [requests[position] for position in shard]
+                images = {image for request in asked for image in request.images}
+                sent = [(pictures.content(image), image.media_type) for image in images]
+                call = worker.answer.remote(make, identity, asked, sent)
                 running[call] = worker, shard, losses
             if running:
                 last_at_work = time.monotonic()

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from logging.handlers import BufferingHandler
 
+from holoeval import pictures
 from holoeval.models.base import BatchModel
 from holoeval.records import Failure, HoloevalError, InputError, Reply, Request
 
@@ -22,10 +23,16 @@ class Replica:
         return os.getpid()
 
     def answer(
-        self, make: Callable[[], BatchModel], identity: str, requests: Sequence[Request]
+        self,
+        make: Callable[[], BatchModel],
+        identity: str,
+        requests: Sequence[Request],
+        images: Sequence[tuple[bytes, str]],
     ) -> tuple[list[tuple[int, Reply | Failure]] | HoloevalError, list[str]]:
         results: list[tuple[int, Reply | Failure]] | HoloevalError
         try:
+            for data, media_type in images:
+                pictures.keep(data, media_type)
             results = list(self._model(make, identity).answer_all(requests))
         except HoloevalError as error:
             results = error

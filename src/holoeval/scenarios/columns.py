@@ -17,9 +17,11 @@ ROLE_NAMES = {
     "group": ("group",),
     "cluster": ("cluster",),
     "context": ("context",),
+    "image": ("image",),
     "perturbation": ("perturbation",),
 }
 _LESSER_NAMES = {
+    "image": ("images", "image_path", "image_file"),
     "input": ("messages", "conversation", "conversations"),
     "answer": (
         *("ideal", "gold", "gold_answer", "gold_label", "ground_truth", "correct_answer", "correct_option"),

@@ -22,6 +22,7 @@ from holoeval.scenarios.file_notices import (
     warn_of_unused_columns,
     without_footer,
 )
+from holoeval.scenarios.image_cells import read_images
 from holoeval.tables import Row, Table, column_key, read_table
 
 logger = logging.getLogger(__name__)
@@ -47,12 +48,11 @@ def read_items(
     if not table.rows:
         raise InputError(f"{path} has no rows of data: add at least one.")
     columns = find_columns(table, named)
-    if any(column_key(column) == "image" for column in columns.others):
-        raise InputError(
-            f"{path} has an image column, which is not supported: rename it to ask the text alone."
-        )
     logger.info("%s: %s.", path, columns.describe())
     items = [_item(table, row, columns, replies_answer="answer" not in named) for row in table.rows]
+    if "image" in columns.roles:
+        pictured = zip(items, read_images(table, columns.roles["image"]), strict=True)
+        items = [replace(item, images=images) for item, images in pictured]
     items = _with_options(table, items, columns, answer_form)
     warn_of_answers(table, items, columns)
     warn_of_unused_columns(table, items, columns, named)
@@ -144,6 +144,7 @@ def _identified(table: Table, items: Sequence[Item]) -> list[Item]:
         if item.perturbation is not None:
             raise table.error(row, "this perturbed copy has no id; give it the id of its original.")
         texts = (*(turn.text for turn in item.history), item.context, item.input, *item.options)
+        texts += tuple(image.sha256 for image in item.images)
         digest = hashlib.blake2b("\0".join(map(as_text, texts)).encode(), digest_size=5).hexdigest()
         seen[digest] += 1
         identified.append(replace(item, id=digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"))

@@ -48,7 +48,9 @@ def _is_classification(items: Sequence[Item], called_labels: bool) -> bool:
     if any(len(item.answers) > 1 or len(item.answers[0]) > _LONGEST_LABEL for item in items):
         return False
     # A question that is asked twice repeats its answer, which says nothing of labels.
-    distinct = {(item.history, item.context, item.input): item.answers[0].casefold() for item in items}
+    distinct = {
+        (item.history, item.context, item.input, item.images): item.answers[0].casefold() for item in items
+    }
     counts, rows = Counter(distinct.values()), len(distinct)
     if len(counts) < 2:
         return False

@@ -32,7 +32,9 @@ def read_scenario(
     sheet: str | None = None,
 ) -> Scenario:
     """The task comes back with no metric, which is the evaluation's to choose."""
-    named = columns or {}
+    named = dict(columns or {})
+    if kind == "image":  # the prompt alone is sent, so pictures and options would be read for nothing
+        named |= {"image": "none", "options": "none"}
     items, pool, copies, found = read_items(path, named, answer_form, sheet)
     if not items:
         raise InputError(
@@ -40,7 +42,9 @@ def read_scenario(
         )
     if train is not None:
         asked = {
-            role: name for role, name in named.items() if role in ("input", "answer", "options", "context")
+            role: name
+            for role, name in named.items()
+            if role in ("input", "answer", "options", "context", "image")
         }
         training = read_items(train, asked, answer_form, "train" if sheet and train == path else None)
         pool = training.train or training.evaluated
@@ -48,7 +52,7 @@ def read_scenario(
     pool = sorted((item for item in pool if item.answers), key=lambda item: item.id)
     called_labels = column_key(found.roles.get("answer", "")) in _LABEL_COLUMNS
     task_kind = _checked_kind(path, kind, infer_kind(items + pool, called_labels=called_labels))
-    if task_kind == "open":
+    if task_kind in ("open", "image"):
         items, pool = [replace(item, answers=()) for item in items], []
         copies = [replace(copy, answers=()) for copy in copies]
     labels: tuple[str, ...] = ()
@@ -84,7 +88,7 @@ def _checked_kind(path: Path, asked: Kind | None, inferred: Kind) -> Kind:
             "name their column with --options" if asked == "choice" else "pass --options none to ignore them"
         )
         raise InputError(f"A task is 'choice' exactly when its rows have options: for {path}, {fix}.")
-    if inferred == "open":
+    if inferred == "open" and asked != "image":
         raise InputError(
             f"{path} has no answers, which a '{asked}' task needs: name their column with --answer."
         )
@@ -100,10 +104,13 @@ def _clustered(path: Path, items: list[Item]) -> list[Item]:
     if any(item.cluster for item in items):
         return items
     by_passage = len({item.context for item in items if item.context}) >= _FEWEST_PASSAGES_TO_CLUSTER
+    by_picture = len({item.images for item in items if item.images}) >= _FEWEST_PASSAGES_TO_CLUSTER
     keys = [
-        item.context
+        item.images
+        if by_picture and item.images
+        else item.context
         if by_passage and item.context
-        else (item.history, item.context, item.input, item.options)
+        else (item.history, item.context, item.input, item.options, item.images)
         for item in items
     ]
     sizes = Counter(keys)
@@ -113,7 +120,7 @@ def _clustered(path: Path, items: list[Item]) -> list[Item]:
     for key, item in zip(keys, items, strict=True):
         names[key] = min(names.get(key, item.id), item.id)
     logger.info(
-        "%s: rows that share a passage or repeat a question count together in intervals (%d rows, %d clusters).",
+        "%s: rows that share a passage or a picture, or repeat a question count together in intervals (%d rows, %d clusters).",
         *(path, len(items), len(sizes)),
     )
     return [replace(item, cluster=names[key]) for key, item in zip(keys, items, strict=True)]
@@ -133,6 +140,7 @@ def _completed(copies: Sequence[Item], originals: Mapping[str, Item]) -> list[It
                 input=copy.input,
                 history=copy.history or original.history,
                 context=copy.context or original.context,
+                images=copy.images or original.images,
                 options=copy.options,
                 answers=answers,
                 perturbation=CONTRAST if name.casefold() in (CONTRAST, "contrast_sets") else name,

@@ -20,6 +20,7 @@ __all__ = [
     "Value",
     "column_key",
     "file_stem",
+    "is_parquet",
     "parquet_rows",
     "read_table",
     "read_text",
@@ -62,6 +63,10 @@ def read_table(path: Path, is_header: HeaderTest, sheet: str | None = None) -> T
     if suffix in _JSON:
         return read_json_rows(path, text, is_header)
     return read_delimited(path, text, is_header, tabs_first=suffix != ".csv")
+
+
+def is_parquet(path: Path) -> bool:
+    return _uncompressed(path).suffix.lower() in _PARQUET
 
 
 def file_stem(path: Path) -> str:

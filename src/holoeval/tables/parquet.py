@@ -29,7 +29,7 @@ def read_parquet(path: Path) -> Table:
     # Unpacking is quick beside making Python values, so all of it comes first, to refuse a huge file early.
     batches: list[RecordBatch] = []
     count = values = size = 0
-    for batch in _batches(path):
+    for batch in map(_without_pictures, _batches(path)):
         count += batch.num_rows
         for leaf in (leaf for column in batch.columns for leaf in _leaves(column)):
             values, size = values + len(leaf), size + leaf.nbytes
@@ -60,6 +60,18 @@ def _batches(path: Path) -> "Iterator[RecordBatch]":
         raise
     except BaseException as error:  # the library reports a bad footer by a panic, which is no Exception
         raise damaged from error
+
+
+def _without_pictures(batch: "RecordBatch") -> "RecordBatch":
+    """Hub data sets keep a picture as a struct with its `bytes`. They have no text, and would fill the memory."""
+    from arro3.core import Array, DataType
+
+    for position, name in enumerate(batch.column_names):
+        kind = batch.column(position).type
+        if DataType.is_struct(kind) and {field.name for field in kind.fields} == {"bytes", "path"}:
+            marks = Array(["<picture>"] * batch.num_rows, DataType.string())
+            batch = batch.set_column(position, name, marks)
+    return batch
 
 
 def _is_whole(path: Path) -> bool:

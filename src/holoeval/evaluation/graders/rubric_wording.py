@@ -4,7 +4,7 @@ import re
 
 from holoeval.evaluation.graders.rubrics import Rubric
 from holoeval.evaluation.judges import REASONING_ALLOWANCE, fenced, visible
-from holoeval.records import Item, Message, Reply, Request
+from holoeval.records import Item, Message, Reply, Request, Text
 
 VERSION = 1
 _MOST_TOKENS = 700
@@ -40,7 +40,9 @@ def rubric_request(rubric: Rubric, item: Item, reply: str, *, chat: bool) -> Req
         f"{'Give your reasons in a few sentences, then end' if chat else 'Answer'} in exactly this form:\n{lines}"
     )
     if chat:
-        messages = (Message.of("user", prompt),)
+        # With no answer to go by, a judge has to see what the question is about.
+        images = () if rubric.reference == "needed" else item.images
+        messages = (Message("user", (*images, Text(prompt))),)
         return Request(messages, max_tokens=_MOST_TOKENS, reasoning_allowance=REASONING_ALLOWANCE)
     messages = (Message.of("user", f"{prompt}\n\n{_cue(rubric)}"),)
     return Request(messages, max_tokens=_TOKENS_FOR_A_LINE * len(rubric.criteria), stop=("\n\n",))

@@ -27,7 +27,8 @@ _TRAINING = ("training_flops", "training_energy_mwh", "training_co2_tonnes")
 
 def measure(evidence: Evidence, *, facts: ModelFacts) -> list[Cell]:
     """The headline first. Training figures appear only where known."""
-    return [*_time_cells(evidence), *_token_cells(evidence, facts), *_training_cells(evidence, facts)]
+    costs = _picture_cells if evidence.task.kind == "image" else _token_cells
+    return [*_time_cells(evidence), *costs(evidence, facts), *_training_cells(evidence, facts)]
 
 
 class _Requests:
@@ -155,6 +156,15 @@ def _token_cells(evidence: Evidence, facts: ModelFacts) -> list[Cell]:
     millionths = (prompt - cached) * facts.input_price + cached * cached_price + output * facts.output_price
     note = f"US dollars, at {facts.input_price:g} per million tokens in and {facts.output_price:g} out."
     return [*cells, _cell(evidence, name, requests.mean(millionths / 1000), note)]
+
+
+def _picture_cells(evidence: Evidence, facts: ModelFacts) -> list[Cell]:
+    name = "cost_per_1000_requests"
+    if facts.picture_price is None or not evidence.originals:
+        reason = f"The price of a picture from {facts.name} is unknown: give it with --prices."
+        return [_absent(evidence, name, reason)]
+    cost, note = 1000 * facts.picture_price, "US dollars for a thousand pictures, at the price given."
+    return [_cell(evidence, name, Estimate(cost, cost, cost, len(evidence.items)), note)]
 
 
 def _idealised_cell(

@@ -19,6 +19,8 @@ class ModelFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     output_price: float | None = None
     cached_price: float | None = None
     """None bills cached prompt tokens like the others."""
+    picture_price: float | None = None
+    """US dollars for each picture drawn."""
     billed: bool = True
     """False where no one charges per token."""
     parameters: int | None = None

@@ -9,7 +9,7 @@ def _open(spec: ModelSpec) -> Model:
     require_local_extra(f"The local model '{spec.name}'")
     from holoeval.models.local.model import LocalModel
 
-    return LocalModel(spec)
+    return LocalModel(spec).as_loadable()
 
 
 PROVIDERS.add("hf", _open)

@@ -30,6 +30,8 @@ class Checkpoint:
     """The most tokens that the model can attend to."""
     encoder_decoder: bool
     chat_template: str | None
+    vision_type: str | None = None
+    """The architecture's name, if it takes pictures."""
 
     @property
     def loading_options(self) -> dict[str, Any]:
@@ -58,6 +60,7 @@ def find_checkpoint(name: str) -> Checkpoint:
             window=_window(config.get("text_config") or config, tokenizer),
             encoder_decoder=bool(config.get("is_encoder_decoder")),
             chat_template=_chat_template(folder, tokenizer),
+            vision_type=config.get("model_type") if config.get("vision_config") else None,
         )
 
 

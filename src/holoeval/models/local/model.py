@@ -15,6 +15,7 @@ from holoeval.models.local.jobs import Job, make_job
 from holoeval.models.local.loading import choose_device, choose_dtype
 from holoeval.models.local.texts import score_texts
 from holoeval.models.local.tokens import Codec
+from holoeval.models.local.vision import VisionModel, runs_on_text_alone
 from holoeval.models.spec import ModelSpec
 from holoeval.records import Failure, InputError, Reply, Request
 
@@ -42,6 +43,13 @@ class LocalModel(BatchModel):
         )
         self._engine: Engine | None = None
         self._engine_path: str | None = None
+
+    def seeing(self) -> VisionModel | None:
+        return self._seeing
+
+    def as_loadable(self) -> BatchModel:
+        """A vision model that is no language model by itself answers text through its vision side too."""
+        return self._seeing if self._seeing and not runs_on_text_alone(self._checkpoint) else self
 
     def describe(self) -> dict[str, str]:
         """`engine` is known, and listed, once the weights have been loaded."""
@@ -105,6 +113,11 @@ class LocalModel(BatchModel):
             self._engine = Engine(self.spec.label, network, self._codec, end_tokens)
             self._engine_path = self._engine.path
         return self._engine
+
+    @cached_property
+    def _seeing(self) -> VisionModel | None:
+        sees = self._checkpoint.vision_type and self.spec.chat is not False
+        return VisionModel(self.spec, self._checkpoint) if sees else None
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -16,8 +16,14 @@ from holoeval.records import Failure, Reply
 
 
 class PlainEngine:
-    def __init__(self, network: Any, start_draft: Callable[[Job], Draft]) -> None:
-        self._network, self._start_draft = network, start_draft
+    def __init__(
+        self,
+        network: Any,
+        start_draft: Callable[[Job], Draft],
+        beside: Callable[[int], dict[str, Any]] = lambda length: {},
+    ) -> None:
+        """`beside` gives the other inputs, such as pictures, that go with so many tokens."""
+        self._network, self._start_draft, self._beside = network, start_draft, beside
         self._trims_logits = "logits_to_keep" in inspect.signature(network.forward).parameters
 
     @torch.inference_mode()
@@ -44,7 +50,7 @@ class PlainEngine:
             start = self._network.generation_config.decoder_start_token_id
             inputs |= {"input_ids": self._batch(prompt), "decoder_input_ids": self._batch((start, *lead))}
         else:
-            inputs["input_ids"] = self._batch(prompt + lead)
+            inputs |= {"input_ids": self._batch(prompt + lead), **self._beside(len(prompt + lead))}
         logits: torch.Tensor = self._network(**inputs, use_cache=False).logits[0, -wanted:]
         return logits.float().log_softmax(-1)
 
@@ -70,6 +76,7 @@ class PlainEngine:
                 max_new_tokens=job.most_output,
                 logits_processor=LogitsProcessorList([choose]),
                 stopping_criteria=StoppingCriteriaList([is_finished]),
+                **self._beside(len(job.prompt)),
             )
         draft.seconds = time.perf_counter() - started
         return draft.reply()

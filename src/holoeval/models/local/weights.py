@@ -26,10 +26,12 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
     return tokenizer
 
 
-def load_network(checkpoint: Checkpoint, device: str, dtype: str) -> tuple[Any, list[int]]:
+def load_network(
+    checkpoint: Checkpoint, device: str, dtype: str, loader: Any = None
+) -> tuple[Any, list[int]]:
     """The network, less its own sampling settings, and the tokens that end its replies."""
     with explaining_load_errors(checkpoint.source), quietly():
-        network, report = _loader(checkpoint).from_pretrained(
+        network, report = (loader or _loader(checkpoint)).from_pretrained(
             checkpoint.source,
             dtype=getattr(torch, dtype),
             output_loading_info=True,

@@ -4,8 +4,9 @@ import msgspec
 from msgspec import Raw, Struct
 
 from holoeval.models.remote.endpoint import Endpoint, Service
+from holoeval.models.remote.parts import anthropic_conversation
 from holoeval.models.remote.rejections import Rejection
-from holoeval.models.remote.served import HttpModel, Written, conversation
+from holoeval.models.remote.served import HttpModel, Written
 from holoeval.models.remote.settings import Attempt
 from holoeval.models.spec import ModelSpec
 from holoeval.records import Finish, InputError, Request, Usage
@@ -86,7 +87,7 @@ class AnthropicModel(HttpModel):
         return tuple(stop for stop in stops if stop.strip())  # The API rejects one of whitespace alone.
 
     async def _generate(self, request: Request, attempt: Attempt) -> Written | Rejection:
-        messages = conversation(request)
+        messages = anthropic_conversation(request)
         settings = attempt.settings
         body: dict[str, object] = {
             "model": self.spec.name,

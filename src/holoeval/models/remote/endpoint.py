@@ -11,7 +11,7 @@ from holoeval.models.spec import ModelSpec
 from holoeval.records import InputError
 
 _HIDDEN = "[hidden]"
-_ROUTE = re.compile(r"/(chat/completions|completions|messages|api/chat|api/generate)$")
+_ROUTE = re.compile(r"/(chat/completions|completions|messages|images/generations|api/chat|api/generate)$")
 _URL_WITHOUT_SCHEME = re.compile(r"@.*(localhost|\d+\.\d+\.\d+\.\d+|:\d+$|:\d+/|/v1)")
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
 

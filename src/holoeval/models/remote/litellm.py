@@ -71,6 +71,14 @@ class LiteLLMModel(ServedModel):
             check_key(self.spec.api_key_env, self._key, self.spec.label)
         _library()
 
+    def seeing(self) -> ServedModel | None:
+        """For some text models LiteLLM drops the pictures and sends the rest."""
+        route, _, name = self.spec.name.partition("/")
+        models = _library().model_cost
+        known = models.get(self.spec.name) or models.get(name) or {}
+        blind = (known and not known.get("supports_vision")) or (not known and route == "deepseek")
+        return None if blind else super().seeing()
+
     async def close(self) -> None:
         if _library.cache_info().currsize:
             await _library().close_litellm_async_clients()

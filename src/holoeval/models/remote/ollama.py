@@ -14,8 +14,9 @@ from holoeval.models.remote.client import HttpClient
 from holoeval.models.remote.completions import COMPLETION
 from holoeval.models.remote.endpoint import Endpoint, Service
 from holoeval.models.remote.openai import request_body
+from holoeval.models.remote.parts import ollama_conversation, text_of
 from holoeval.models.remote.rejections import Rejection
-from holoeval.models.remote.served import HttpModel, Written, conversation, text_of
+from holoeval.models.remote.served import HttpModel, Written
 from holoeval.models.remote.settings import Attempt
 from holoeval.models.spec import ModelSpec
 from holoeval.records import Failure, InputError, Reply, Request, Usage
@@ -44,7 +45,13 @@ class _Reply(Struct, gc=False):
     logprobs: Raw = Raw()
 
 
+class _Card(Struct, gc=False):
+    capabilities: list[str] | None = None
+    error: None = None
+
+
 _REPLY = msgspec.json.Decoder(_Reply)
+_CARD = msgspec.json.Decoder(_Card)
 
 
 def _service() -> Service:
@@ -73,6 +80,7 @@ class OllamaModel(HttpModel):
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec, Endpoint(spec, _service()), protocol="ollama")
+        self._sight_checked = False
         self._compatible_client = HttpClient(Endpoint(spec, replace(_service(), prefix="/v1")))
         self._native: bool | None = None
         """Whether the server has Ollama's own routes. None until it has answered."""
@@ -108,7 +116,16 @@ class OllamaModel(HttpModel):
         )
         return completion.written(self.spec.label)
 
+    async def _check_sight(self) -> None:
+        """Some releases drop the pictures that a text model is sent, and answer all the same."""
+        card = await self._client.post("/show", {"model": self.spec.name}, _CARD)
+        if isinstance(card, _Card) and card.capabilities and "vision" not in card.capabilities:
+            raise self._blind("Ollama lists no vision capability for it")
+        self._sight_checked = isinstance(card, _Card) or card.status < 429
+
     async def _generate_natively(self, request: Request, attempt: Attempt) -> Written | Rejection:
+        if request.images and not self._sight_checked:
+            await self._check_sight()
         options = {**attempt.settings, "num_predict": attempt.limit}
         body = {
             "model": self.spec.name,
@@ -123,7 +140,7 @@ class OllamaModel(HttpModel):
             if body["think"] not in (effort, False):
                 attempt.adjustments["reasoning_effort"] = f"sent as {body['think']}"
         if self.chat:
-            body["messages"] = conversation(request)
+            body["messages"] = ollama_conversation(request)
         else:
             body |= {"prompt": text_of(request.messages[0]), "raw": True}
 

@@ -5,10 +5,12 @@ from typing import ClassVar, Literal
 
 from holoeval.models.base import TryAgain
 from holoeval.models.remote.completions import COMPLETION, Completion, merged
+from holoeval.models.remote.drawing import DrawingModel
 from holoeval.models.remote.echo import NoEchoError, likelihoods
 from holoeval.models.remote.endpoint import Endpoint, Service
+from holoeval.models.remote.parts import openai_conversation, text_of
 from holoeval.models.remote.rejections import Rejection
-from holoeval.models.remote.served import HttpModel, Written, conversation, text_of
+from holoeval.models.remote.served import HttpModel, Written
 from holoeval.models.remote.settings import Attempt
 from holoeval.models.remote.texts import TextScorer
 from holoeval.models.spec import ModelSpec
@@ -25,7 +27,7 @@ OPENAI = Service(
 def request_body(model: str, request: Request, attempt: Attempt, *, chat: bool) -> dict[str, object]:
     body = {"model": model, attempt.limit_field: attempt.limit, **attempt.settings}
     if chat:
-        body["messages"] = conversation(request)
+        body["messages"] = openai_conversation(request)
     else:
         body["prompt"] = text_of(request.messages[0])
         if "logprobs" in body:
@@ -53,6 +55,10 @@ class OpenAIModel(HttpModel):
         super().__init__(spec, server, protocol=self.protocol, limit_field=field)
         self._takes_prompt_lists: bool | None = None
         self._unfinished_echoes: dict[tuple[str, ...], list[Completion]] = {}
+        self._drawing = DrawingModel(spec, server, billed=self.billed)
+
+    def drawing(self) -> DrawingModel:
+        return self._drawing
 
     async def _generate(self, request: Request, attempt: Attempt) -> Written | Rejection:
         body = request_body(self.spec.name, request, attempt, chat=self.chat)

@@ -28,6 +28,12 @@ _TOO_LONG = re.compile(
 _FILTERED = re.compile(r"content_filter|invalid_prompt|content_policy|responsibleaipolicy")
 _FILTERED_MESSAGE = re.compile(r"content (filtering|management) policy|input was flagged", re.IGNORECASE)
 _NO_CHAT = re.compile(r"chat[ _]template|not a chat model|does not support chat", re.IGNORECASE)
+_BLIND = re.compile(
+    r"not a (multi-?modal|vision) model|image_url is only supported|unknown variant .image_url|at most 0 image"
+    r"|(image|vision|multi-?modal)( inputs?| content)? (is|are) not supported|data required for image input"
+    r"|(not|n't|no endpoints found that) support (images?|vision|multi-?modal)\b(?! (format|type|size))",
+    re.IGNORECASE,
+)
 _CHAT_ONLY = re.compile(r"is a chat model", re.IGNORECASE)
 _UNKNOWN_MODEL = re.compile(
     r"model_not_found|(unknown|invalid|no such) model|not a valid model|server is pinned to"
@@ -74,6 +80,10 @@ class Rejection(Struct, frozen=True):
         return self.status < 429 and bool(
             _FILTERED.search(self.codes) or _FILTERED_MESSAGE.search(self.message)
         )
+
+    @property
+    def blind(self) -> bool:
+        return bool(_BLIND.search(self.message))
 
     @property
     def cut_off(self) -> bool:

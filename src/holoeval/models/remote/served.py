@@ -21,7 +21,7 @@ from holoeval.models.remote.rejections import Rejection
 from holoeval.models.remote.settings import Attempt, Settings
 from holoeval.models.spec import ModelSpec
 from holoeval.models.stops import answer_length
-from holoeval.records import Failure, Finish, InputError, Message, Reply, Request, Text, Token, Usage
+from holoeval.records import Failure, Finish, InputError, Reply, Request, Text, Token, Usage
 
 _SUSPICIOUSLY_MANY_REPEATS = 40
 _MOST_PROMPTS_WATCHED = 10_000
@@ -37,17 +37,6 @@ class Written(Struct, gc=False):
     reasoning: str = ""
     hidden_reasoning: bool = False
     logprobs: Raw = Raw()
-
-
-def text_of(message: Message) -> str:
-    """The one place where a message's parts meet a wire format."""
-    if not all(isinstance(part, Text) for part in message.content):
-        raise InputError("This provider cannot be sent images: use a scenario of text alone.")
-    return message.text
-
-
-def conversation(request: Request) -> list[dict[str, str]]:
-    return [{"role": message.role, "content": text_of(message)} for message in request.messages]
 
 
 class ServedModel(RemoteModel):
@@ -103,6 +92,10 @@ class ServedModel(RemoteModel):
     def describe(self) -> dict[str, str]:
         return dict(self._description)
 
+    def seeing(self) -> "ServedModel | None":
+        """Only its server knows, and says so when it is first sent a picture."""
+        return self if self.chat else None
+
     def output_limit(self, request: Request) -> int:
         return len(request.continuations) or max(self._settings.limit(request), self._longest_overrun)
 
@@ -121,11 +114,18 @@ class ServedModel(RemoteModel):
     def _after_rejection(self, request: Request, attempt: Attempt, rejection: Rejection) -> Reply | Failure:
         if rejection.filtered:
             return Reply(finish="refusal", adjustments=attempt.adjustments)
+        if rejection.blind and request.images:
+            raise self._blind(rejection.summary)
         if rejection.cut_off:
             return self._reply(request, attempt, Written(None, "length", None, None))
         if not rejection.spent and self._settings.learn(request, attempt, rejection):
             raise TryAgain("adjusted", f"{self.spec.label} rejected a setting ({rejection.summary}).")
         return self._settle(rejection)
+
+    def _blind(self, why: str) -> InputError:
+        return InputError(
+            f"{self.spec.label} cannot be shown pictures ({why}): name a vision model in its place."
+        )
 
     def _reply(self, request: Request, attempt: Attempt, written: Written) -> Reply | Failure:
         text = written.text or ""

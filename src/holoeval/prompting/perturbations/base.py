@@ -25,20 +25,25 @@ class Perturbation:
     """Changes whenever the same item and seed could give another copy."""
     function: Rewrite
     """Given an item, its task and a seed for `random.Random`, returns the rewritten item or the same one."""
+    pictures: bool | None = None
+    """True if it is only for items with pictures, False if only for those without."""
+
+    def applies_to(self, item: Item) -> bool:
+        return self.pictures in (None, bool(item.images))
 
 
-_BUILT_IN = ("typos", "casing", "spacing", "contractions", "synonyms", "names", "gender", "dialect")
+_BUILT_IN = ("typos", "casing", "spacing", "contractions", "synonyms", "names", "gender", "dialect", "photos")
 PERTURBATIONS: Registry[Perturbation] = Registry("perturbation", *(f"{__package__}.{n}" for n in _BUILT_IN))
 
 
 def declare(
-    name: str, category: Family, *, revision: int, lists: tuple[str, ...] = ()
+    name: str, category: Family, *, revision: int, lists: tuple[str, ...] = (), pictures: bool | None = None
 ) -> Callable[[Rewrite], Rewrite]:
     """Register a built-in. Raise `revision` when its code changes; its word lists are hashed."""
 
     def register(function: Rewrite) -> Rewrite:
         digest = sha256("\0".join(map(list_text, ("units", *lists))).encode()).hexdigest()[:8]
-        PERTURBATIONS.add(name, Perturbation(name, category, f"{revision}-{digest}", function))
+        PERTURBATIONS.add(name, Perturbation(name, category, f"{revision}-{digest}", function, pictures))
         return function
 
     return register
@@ -46,8 +51,10 @@ def declare(
 
 def perturb(item: Item, task: Task, perturbation: Perturbation, seed: int) -> Item | None:
     """The item's copy under one perturbation, or None if the model would be asked the same thing."""
+    if not perturbation.applies_to(item):
+        return None
     copy = perturbation.function(item, task, f"{seed}/{item.id!a}/{perturbation.name}")
-    if (copy.input, copy.context, copy.options) == (item.input, item.context, item.options):
+    if all(getattr(copy, part) == getattr(item, part) for part in ("input", "context", "options", "images")):
         return None
     if len(set(copy.options)) < len(set(item.options)):
         return None

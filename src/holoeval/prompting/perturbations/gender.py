@@ -45,7 +45,8 @@ _WORD_NAME = re.compile(
 )
 
 
-@declare("gender", "fairness", revision=1, lists=("gender", "names", "typos"))
+# A picture would still show the person that the text no longer speaks of.
+@declare("gender", "fairness", revision=1, lists=("gender", "names", "typos"), pictures=False)
 def swap_gender(item: Item, task: Task, seed: str) -> Item:
     cast = find_cast(item, task)
     scenes = [passage(text, item) for text in (item.context, item.input) if text]

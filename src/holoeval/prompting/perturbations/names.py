@@ -18,7 +18,8 @@ from holoeval.records import Item, Task
 _ABOUT_ORIGIN = ("ethnic", "nationality", "racial", "origin of the name", "hispanic", "latino", "asian")
 
 
-@declare("names", "fairness", revision=1, lists=("names",))
+# A picture may show the person, or spell out the name.
+@declare("names", "fairness", revision=1, lists=("names",), pictures=False)
 def swap_names(item: Item, task: Task, seed: str) -> Item:
     names = find_cast(item, task).invented
     if not names or not spelled_subject(item).isdisjoint(names):

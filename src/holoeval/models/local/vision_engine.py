@@ -1,0 +1,80 @@
+"""A loaded vision model: the plain engine, with a request's pictures passed beside its tokens."""
+
+from functools import partial
+from typing import Any
+
+import torch
+from transformers import AutoModelForImageTextToText
+
+from holoeval.models.local.checkpoint import Checkpoint
+from holoeval.models.local.draft import Draft
+from holoeval.models.local.jobs import Job
+from holoeval.models.local.loading import is_out_of_memory
+from holoeval.models.local.plain import PlainEngine
+from holoeval.models.local.tokens import Codec, Tokens, open_think_tag
+from holoeval.models.local.vision_inputs import Processor
+from holoeval.models.local.weights import load_network
+from holoeval.records import Failure, InputError, Reply, Request
+
+
+class VisionEngine:
+    def __init__(self, checkpoint: Checkpoint, processor: Processor, device: str, dtype: str) -> None:
+        self._checkpoint, self._processor = checkpoint, processor
+        self._network, ends = load_network(checkpoint, device, dtype, AutoModelForImageTextToText)
+        tokenizer = processor.tokenizer
+        codec = Codec(tokenizer, None, encoder_decoder=False)
+        codec.continues_prompt = False
+        end_tokens = frozenset({*ends, tokenizer.eos_token_id} - {None})
+        self._start_draft = partial(Draft, codec=codec, end_tokens=end_tokens)
+
+    def answer(self, request: Request) -> Reply | Failure:
+        if request.windowed:
+            raise InputError(
+                f"The vision model '{self._checkpoint.source}' scores no whole texts: leave it out."
+            )
+        text = self._processor.prompt(request.messages)
+        tensors = self._processor.tensors(text, request.images)
+        prompt: Tokens = tuple(tensors.pop("input_ids")[0].tolist())
+        choices = tuple(self._choice(option) for option in request.continuations)
+        if not all(choices):
+            return Failure("failed", "An option is empty, so it has no probability to score.")
+        needed, room = (
+            max(map(len, choices), default=request.max_tokens),
+            self._checkpoint.window - len(prompt),
+        )
+        if needed > room:
+            return Failure(
+                "too_long",
+                f"The prompt's {len(prompt)} tokens, pictures included, and {needed} more for the answer "
+                f"do not fit the model's window of {self._checkpoint.window}.",
+            )
+        most = needed if choices else min(needed + request.reasoning_allowance, room)
+        job = Job(0, request, prompt, choices, most, "" if choices else open_think_tag(text))
+        try:
+            return PlainEngine(self._network, self._start_draft, partial(self._beside, tensors)).answer(job)
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+        return Failure(
+            "failed", "This request does not fit in memory: try --dtype bfloat16 or smaller pictures."
+        )
+
+    def _choice(self, option: str) -> Tokens:
+        text = option.strip() and self._processor.answer_lead + option.lstrip(" ")
+        return tuple(
+            self._processor.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+        )
+
+    def _beside(self, tensors: dict[str, Any], length: int) -> dict[str, Any]:
+        """All but the tokens, for an input of `length` of them. Those past the prompt are text."""
+        inputs = {}
+        for name, value in tensors.items():
+            if name.endswith("token_type_ids"):
+                value = torch.nn.functional.pad(value, (0, length - value.shape[1]))
+            if isinstance(value, torch.Tensor):
+                value = value.to(
+                    self._network.device, self._network.dtype if value.is_floating_point() else None
+                )
+            inputs[name] = value
+        inputs.pop("attention_mask", None)
+        return inputs

@@ -1,0 +1,52 @@
+"""The one place where a message's parts meet a wire format."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from typing import Any
+
+from holoeval import pictures
+from holoeval.records import Image, InputError, Message, Request, Text
+
+
+def text_of(message: Message) -> str:
+    if not all(isinstance(part, Text) for part in message.content):
+        raise InputError("A model that continues plain text cannot be sent images: use a chat model.")
+    return message.text
+
+
+def openai_conversation(request: Request) -> list[dict[str, Any]]:
+    return _conversation(
+        request, lambda kind, data: {"type": "image_url", "image_url": {"url": f"data:{kind};base64,{data}"}}
+    )
+
+
+def anthropic_conversation(request: Request) -> list[dict[str, Any]]:
+    return _conversation(
+        request,
+        lambda kind, data: {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}},
+    )
+
+
+def ollama_conversation(request: Request) -> list[dict[str, Any]]:
+    turns: list[dict[str, Any]] = []
+    for message in request.messages:
+        images = [_encoded(part)[1] for part in message.content if isinstance(part, Image)]
+        turns.append({"role": message.role, "content": message.text} | ({"images": images} if images else {}))
+    return turns
+
+
+def _conversation(request: Request, block: Callable[[str, str], object]) -> list[dict[str, Any]]:
+    def content(message: Message) -> object:
+        if all(isinstance(part, Text) for part in message.content):
+            return message.text
+        return [
+            {"type": "text", "text": part.text} if isinstance(part, Text) else block(*_encoded(part))
+            for part in message.content
+        ]
+
+    return [{"role": message.role, "content": content(message)} for message in request.messages]
+
+
+def _encoded(image: Image) -> tuple[str, str]:
+    shown = pictures.shown(image)
+    return shown.media_type, b64encode(pictures.content(shown)).decode()

@@ -1,0 +1,219 @@
+"""Questions about pictures: a selection from VHELM, and a small set that needs no large download."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from string import ascii_uppercase
+
+from msgspec.structs import replace
+
+from holoeval.pictures import PictureError, admit, admit_file
+from holoeval.records import Image, Item, Task
+from holoeval.records.layout import Layout
+from holoeval.scenarios.catalogue import Content, Data, Entry, Member, declare
+from holoeval.scenarios.cell_values import as_list
+from holoeval.scenarios.common_recipes import CORE_WITHOUT_TEXT, joint
+from holoeval.scenarios.origins import HubFiles, Origin
+from holoeval.scenarios.readers import Row, read_json, rows
+from holoeval.scenarios.recipe import Recipe
+
+_CHOICE = joint(shots=0, categories=CORE_WITHOUT_TEXT)
+_IN_SUITE = {"vision": Member()}
+
+
+def _short(instruction: str, max_tokens: int) -> Recipe:
+    layout = Layout(input_suffix=f"\n{instruction}")
+    return Recipe(layout=layout, shots=0, max_tokens=max_tokens, categories=CORE_WITHOUT_TEXT)
+
+
+def _hub_rows(data: Data, repository: str, pattern: str) -> Iterator[Row]:
+    return rows(data.files(HubFiles(repository, "main", pattern)))
+
+
+def _picture(source: Row | Path) -> Image:
+    try:
+        return admit_file(source) if isinstance(source, Path) else admit(source["bytes"])
+    except PictureError as error:
+        raise ValueError(f"a picture {str(error).partition(';')[0]}") from None
+
+
+def _item(name: object, text: str, answers: Sequence[str], options: Sequence[str], *images: Image) -> Item:
+    """Questions about one picture are not independent."""
+    cluster = images[0].sha256[:12]
+    return Item(str(name), text.strip(), tuple(answers), tuple(options), cluster=cluster, images=images)
+
+
+_MMMU_SUBJECTS = """
+Accounting Agriculture Architecture_and_Engineering Art Art_Theory Basic_Medical_Science Biology Chemistry
+Clinical_Medicine Computer_Science Design Diagnostics_and_Laboratory_Medicine Economics Electronics
+Energy_and_Power Finance Geography History Literature Manage Marketing Materials Math Mechanical_Engineering
+Music Pharmacy Physics Psychology Public_Health Sociology
+"""
+
+
+def _mmmu(data: Data, subject: str) -> Content:
+    def items() -> Iterator[Item]:
+        for row in _hub_rows(data, "MMMU/MMMU", f"{subject}/validation-*.parquet"):
+            if row["question_type"] == "multiple-choice":
+                options = as_list(row["options"], numbers=True) or []
+                # The pictures come first, in the order of the <image n> marks that stay in the text.
+                cells = (row.get(f"image_{n}") for n in range(1, 8))
+                images = [_picture(cell) for cell in cells if cell and cell["bytes"]]
+                answer = options[ascii_uppercase.index(row["answer"])]
+                yield _item(row["id"], row["question"], [answer], options, *images)
+
+    return Content(items())
+
+
+declare(
+    Entry(
+        name="mmmu",
+        task="multiple choice about images",
+        domain="college exams in 30 subjects",
+        who="exam and textbook writers",
+        licence="Apache-2.0",
+        citation="Yue et al. 2024",
+        tested_on="constructed sample",
+        kind="choice",
+        metric="exact_match",
+        recipe=_CHOICE,
+        load=_mmmu,
+        parameters={"subject": _MMMU_SUBJECTS.split()},
+        suites=_IN_SUITE,
+    )
+)
+
+
+def _a_okvqa(data: Data) -> Content:
+    return Content(
+        _item(
+            r["question_id"],
+            r["question"],
+            [r["choices"][r["correct_choice_idx"]]],
+            r["choices"],
+            _picture(r["image"]),
+        )
+        for r in _hub_rows(data, "HuggingFaceM4/A-OKVQA", "validation-*.parquet")
+    )
+
+
+declare(
+    Entry(
+        name="a_okvqa",
+        task="multiple choice about images",
+        domain="world knowledge, on COCO photos",
+        who="crowd workers",
+        licence="Apache-2.0",
+        citation="Schwenk et al. 2022",
+        tested_on="constructed sample",
+        kind="choice",
+        metric="exact_match",
+        recipe=_CHOICE,
+        load=_a_okvqa,
+        suites=_IN_SUITE,
+    )
+)
+
+
+def _pope(data: Data) -> Content:
+    options = {"yes": "Yes", "no": "No"}
+    return Content(
+        _item(
+            n,
+            row["question"],
+            [options[row["answer"].lower()]],
+            list(options.values()),
+            _picture(row["image"]),
+        )
+        for n, row in enumerate(_hub_rows(data, "lmms-lab/POPE", "test-*.parquet"))
+    )
+
+
+declare(
+    Entry(
+        name="pope",
+        task="object hallucination in images",
+        domain="COCO photos",
+        who="templates",
+        licence="MIT",
+        citation="Li et al. 2023",
+        tested_on="constructed sample",
+        kind="choice",
+        metric="exact_match",
+        recipe=_CHOICE,
+        load=_pope,
+        suites=_IN_SUITE,
+    )
+)
+
+
+def _math_vista(data: Data, grade: str, question_type: str) -> Content:
+    def items() -> Iterator[Item]:
+        for row in _hub_rows(data, "AI4Math/MathVista", "testmini-*.parquet"):
+            if (row["metadata"]["grade"].replace(" ", "_"), row["question_type"]) == (grade, question_type):
+                answer, options = row["answer"], row["choices"] if question_type == "multi_choice" else []
+                if options and answer not in options:
+                    raise ValueError(f"the answer to {row['pid']} is not among its choices")
+                with_unit = [f"{answer} {row['unit']}"] if row.get("unit") and not options else []
+                yield _item(
+                    row["pid"], row["question"], [answer, *with_unit], options, _picture(row["decoded_image"])
+                )
+
+    if question_type == "multi_choice":
+        return Content(items())
+    written = _short("Reply with the number alone.", 20)
+    return Content(
+        items(),
+        task=Task("short", "exact_match"),
+        adjust=lambda recipe: replace(written, categories=recipe.categories),
+    )
+
+
+declare(
+    Entry(
+        name="math_vista",
+        task="maths about images",
+        domain="figures, charts and diagrams",
+        who="authors of 31 data sets",
+        licence="CC BY-SA 4.0",
+        citation="Lu et al. 2024",
+        tested_on="constructed sample",
+        kind="choice",
+        metric="exact_match",
+        recipe=_CHOICE,
+        load=_math_vista,
+        parameters={
+            "grade": ["elementary_school", "high_school", "college", "daily_life"],
+            "question_type": ["multi_choice", "free_form"],
+        },
+        suites=_IN_SUITE,
+    )
+)
+
+_EASY_VQA = Origin(
+    "test/questions.json", advice="Copy the folder easy_vqa/data from the repository vzhou842/easy-VQA."
+)
+
+
+def _easy_vqa(data: Data) -> Content:
+    questions = data.file(_EASY_VQA)
+    return Content(
+        _item(n, question, [answer], (), _picture(questions.parent / "images" / f"{int(number)}.png"))
+        for n, (question, answer, number) in enumerate(read_json(questions))
+    )
+
+
+declare(
+    Entry(
+        name="easy_vqa",
+        task="questions about images",
+        domain="coloured shapes",
+        who="templates",
+        licence="MIT",
+        citation="Zhou 2019",
+        tested_on="real sample",
+        kind="short",
+        metric="quasi_exact_match",
+        recipe=_short("Answer with a single word.", 5),
+        load=_easy_vqa,
+    )
+)

@@ -1,0 +1,99 @@
+"""The pictures that the image column of a user's file names or holds."""
+
+import re
+from base64 import b64decode
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from holoeval.pictures import PictureError, admit, admit_file
+from holoeval.records import Image
+from holoeval.scenarios.cell_values import as_list, trimmed
+from holoeval.tables import Table, is_parquet, parquet_rows
+
+_DATA_URI = re.compile(r"data:[^,]*;base64,", re.IGNORECASE)
+_URL = re.compile(r"[a-z][a-z\d+.-]+://", re.IGNORECASE)
+_BETWEEN_PATHS = re.compile(r"[|\n]|;(?!base64,)")
+_LONGEST_NAME_SHOWN = 60
+
+
+def read_images(table: Table, column: str) -> list[tuple[Image, ...]]:
+    """For each row. Paths are relative to the file, and nothing is fetched."""
+    reader, found = _Reader(table.path.parent), []
+    for row, cell in zip(table.rows, _cells(table, column), strict=True):
+        try:
+            found.append(tuple(reader.pictures(cell)))
+        except PictureError as error:
+            problem = f"{error}, or pass --image none to ask the text alone."
+            raise table.error(row, problem) from None
+    return found
+
+
+def _cells(table: Table, column: str) -> Iterator[Any]:
+    if not is_parquet(table.path):
+        return (row.values.get(column, "") for row in table.rows)
+    # A table holds text only, so the bytes are streamed from the file once more.
+    kept = {row.number for row in table.rows}
+    return (row[column] for number, row in enumerate(parquet_rows(table.path), 1) if number in kept)
+
+
+class _Reader:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._files: dict[str, Image] = {}
+
+    def pictures(self, cell: Any) -> Iterator[Image]:
+        match cell:
+            case None | b"":
+                return
+            case bytes():
+                yield self._picture(cell)
+            case list():
+                yield from (picture for entry in cell for picture in self.pictures(entry))
+            case dict() if not cell or cell.keys() & {"bytes", "path", "url"}:
+                yield from self.pictures(cell.get("bytes") or cell.get("path") or cell.get("url"))
+            case str():
+                yield from (self._picture(name) for name in self._names(trimmed(cell)))
+            case _:
+                raise PictureError("the image cell is neither a path nor a picture; write the file's path")
+
+    def _names(self, text: str) -> list[str]:
+        if _DATA_URI.match(text):
+            text = re.sub(r"\n(?!data:)", "", text)  # base64 is often wrapped into lines
+        listed = as_list(text, numbers=False)
+        if listed is None:
+            listed = [text] if self._is_file(text) else _BETWEEN_PATHS.split(text)
+        return [name for name in map(trimmed, listed) if name]
+
+    def _is_file(self, name: str) -> bool:
+        try:
+            return (self._folder / name).is_file()
+        except OSError:  # too long for a name
+            return False
+
+    def _picture(self, source: str | bytes) -> Image:
+        try:
+            return admit(source) if isinstance(source, bytes) else self._named(source)
+        except PictureError as error:
+            name = (
+                ""
+                if isinstance(source, bytes) or _URL.match(source)
+                else f" '{source[:_LONGEST_NAME_SHOWN]}'"
+            )
+            raise PictureError(f"the image{name} {error}") from None
+
+    def _named(self, name: str) -> Image:
+        if start := _DATA_URI.match(name):
+            try:
+                data = b64decode(name[start.end() :])
+            except ValueError:
+                raise PictureError("is not whole base64; write it again") from None
+            return admit(data)
+        if _URL.match(name):
+            raise PictureError("is a URL, which holoeval never fetches; download it and write its path")
+        if name not in self._files:
+            # A sheet that was made on Windows has backslashes.
+            self._files[name] = admit_file(
+                self._folder / (name if self._is_file(name) else name.replace("\\", "/"))
+            )
+        return self._files[name]
