@@ -56,7 +56,7 @@ def _key(item: str, perturbation: str, reply: str) -> _Key:
 
 
 def _read_ratings(path: Path, scenario: str) -> _Ratings:
-    table = read_table(path, lambda names: "reply" in map(column_key, names))
+    table = read_table(path, lambda names: any(column_key(name) in _NEEDED for name in names))
     if missing := [name for name in _NEEDED if name not in map(column_key, table.columns)]:
         raise InputError(
             f"{path} has no column '{missing[0]}': start from `holoeval export DIR --items -o sheet.csv`, "

@@ -135,7 +135,7 @@ _NO_REFERENCE = ("no answers", "unanswerable")
 def _medication_qa(data: Data) -> Content:
     def read() -> Iterator[Item]:
         for n, row in enumerate(rows(data.file(_MEDICATION_QA))):
-            if answer := row["Answer"].strip():
+            if (answer := row.get("Answer", "").strip()) not in ("", "n/a"):
                 answers = () if answer.lower() in _NO_REFERENCE else (answer,)
                 # A question with several answers has a row for each.
                 yield Item(str(n), row["Question"], answers, cluster=passage_key(row["Question"]))
