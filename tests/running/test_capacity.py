@@ -32,7 +32,7 @@ def test_fills_a_server_that_refuses_and_is_seldom_refused(capacity, count, refu
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("share", [0.05, 0.2])
+@pytest.mark.parametrize("share", [0.05, 0.2, 0.4])
 def test_random_refusals_do_not_collapse_it(share, seed):
     assert throughput(Server(1.0, capacity=20, faults=share, seed=seed), 3000) > 0.7 * 20
 

@@ -85,7 +85,7 @@ class Capacity:
         self._refusals_in_a_row = 0
         self._latency += (latency - self._latency) / min(self._replies, _SMOOTHING)
         self._refused_share -= self._refused_share / _SMOOTHING
-        self._pressure = max(0.0, self._pressure - 0.1 - 1.5 * self._random_odds)
+        self._pressure = max(0.0, self._pressure - 0.1 - 2 * self._random_odds)
         if self._stage is not None:
             if stage is self._stage:
                 stage.replies += 1
