@@ -35,7 +35,7 @@ def chromium():
 class Reader:
     def __init__(self, browser, site, **options):
         self.page = browser.new_page(offline=True, **options)
-        self.page.set_default_timeout(120_000)
+        self.page.set_default_timeout(60_000)
         self.root = f"{site.absolute().as_uri()}/"
         self.requests, self.errors = [], []
         self.page.on("request", lambda request: self.requests.append(request.url))

@@ -36,8 +36,10 @@ def evaluations_part(archive: Archive, stored: Sequence[Evaluation], files: Site
     labels = public_labels(evaluation.model for evaluation in stored)
     evaluations = [public_evaluation(evaluation, labels[evaluation.model]) for evaluation in stored]
     boards, method = Boards(archive.database.folder, labels), Method(archive, evaluations)
+    models = boards.best_first(labels.values())
     by_scenario = defaultdict(list)
-    for evaluation in evaluations:
+    # They are stored as they finished, which differs from run to run.
+    for evaluation in sorted(evaluations, key=lambda e: (e.scenario, models.index(e.model))):
         by_scenario[evaluation.scenario].append(evaluation)
 
     scenarios, rows, domains = [], defaultdict(list), defaultdict(list)
@@ -60,7 +62,7 @@ def evaluations_part(archive: Archive, stored: Sequence[Evaluation], files: Site
 
     headlines = [cell for evaluation in evaluations for cell in evaluation.cells if cell.headline]
     return {
-        "models": list(labels.values()),
+        "models": models,
         "scenarios": scenarios,
         "categories": [{"name": name, "file": files.add(rows[name])} for name in CATEGORIES if name in rows],
         "everything": files.add(boards.matrix(by_scenario, headlines)),

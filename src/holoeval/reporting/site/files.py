@@ -18,6 +18,7 @@ ENTRY = "index.html"
 _OURS = "holoeval-files"
 _MANIFEST = f"{_OURS}/manifest.txt"
 _ASSETS = Path(__file__).with_name("assets")
+_PICTURE_ENDINGS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}
 _FROM_CHARTKICK = (
     "django/static/chartkick/Chart.bundle.js",
     "licenses/LICENSE-chart.js.txt",
@@ -47,8 +48,17 @@ class SiteFiles:
     def add(self, document: Any) -> str:
         """Returns the name by which the page loads it: a hash, so that no cache can serve a stale one."""
         encoded = msgspec.json.encode(document)
-        name = hashlib.blake2b(encoded, digest_size=10).hexdigest()
+        name = _digest(encoded)
         self._write(name, encoded)
+        return name
+
+    def add_picture(self, media_type: str, content: bytes) -> str | None:
+        """Its address in the page. None for other formats, since one such as SVG could hold a script."""
+        if media_type not in _PICTURE_ENDINGS:
+            return None
+        name = f"{_OURS}/pictures/{_digest(content)}.{_PICTURE_ENDINGS[media_type]}"
+        (self._draft / name).parent.mkdir(exist_ok=True)
+        (self._draft / name).write_bytes(content)
         return name
 
     def publish(self, report: dict[str, Any]) -> Written:
@@ -111,6 +121,10 @@ def site_files(site: Path) -> Iterator[SiteFiles]:
         raise InputError(
             f"Cannot write the report to {site} ({error.strerror}): choose another folder with -o."
         ) from error
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.blake2b(content, digest_size=10).hexdigest()
 
 
 def _earlier_files(site: Path) -> set[str]:

@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -17,9 +18,12 @@ from holoeval.records import Category, Fault, Item, Scale, Task
 from holoeval.reporting.site.files import SiteFiles
 from holoeval.reporting.site.privacy import public
 from holoeval.reporting.site.shelves import Shelf, Tag
+from holoeval.running.images import read_image
 
 CONFIDENT = 0.8
 
+_Picture = Callable[[str], str | None]
+"""From a stored picture's hash to its address in the page."""
 _decode_row = msgspec.msgpack.Decoder(ItemRow).decode
 
 
@@ -31,6 +35,8 @@ class _Reply(Struct, kw_only=True, omit_defaults=True):
     reply: list[int] | None = None
     reasoning: list[int] | None = None
     verdicts: list[list[int]] = []
+    prompt_pictures: list[str | None] = []
+    pictures: list[str | None] = []
     perturbation: str | None = None
     trial: int = 0
     repeat: int = 0
@@ -66,11 +72,12 @@ def shelve_items(archive: Archive, evaluations: Sequence[Evaluation], files: Sit
     categories = {name: category for e in evaluations for name, category in e.setup.perturbations.items()}
     task = next((e for e in evaluations if not e.setup.skipped), evaluations[0]).setup.task
     shelf = Shelf(files)
+    picture = cache(lambda sha256: files.add_picture(*read_image(archive.database, sha256)))
     for name, rows in _by_item(archive, evaluations):
         item = items.get(name) or Item(name, rows[0].input, tuple(rows[0].answers), tuple(rows[0].options))
-        replies = _replies(item, rows, shelf)
+        replies = _replies(item, rows, shelf, picture)
         tags = {*_item_tags(item, rows, task), *_reply_tags(replies, task, categories)}
-        shelf.add(name, _entry(item, replies, shelf), tags)
+        shelf.add(name, _entry(item, replies, shelf, picture), tags)
     return shelf.close()
 
 
@@ -91,11 +98,12 @@ def _by_item(archive: Archive, evaluations: Sequence[Evaluation]) -> Iterator[tu
         yield from ((name, list(group)) for name, group in groupby(ordered, key=lambda row: row.id))
 
 
-def _entry(item: Item, replies: list[_Reply], shelf: Shelf) -> dict[str, Any]:
+def _entry(item: Item, replies: list[_Reply], shelf: Shelf, picture: _Picture) -> dict[str, Any]:
     return {
         "id": item.id,
         "input": shelf.text(item.input),
         "context": shelf.text(item.context),
+        "pictures": [picture(image.sha256) for image in item.images],
         "options": item.options,
         "answers": item.answers,
         "group": item.group,
@@ -107,7 +115,7 @@ def _is_original(row: ItemRow | _Reply) -> bool:
     return row.perturbation is None and not row.repeat
 
 
-def _replies(item: Item, rows: Sequence[ItemRow], shelf: Shelf) -> list[_Reply]:
+def _replies(item: Item, rows: Sequence[ItemRow], shelf: Shelf, picture: _Picture) -> list[_Reply]:
     originals = {(row.model, row.trial): row.score for row in rows if _is_original(row)}
     # Only originals are rated, so a model's replies to the copies are hidden along with them.
     flagged = {row.model for row in rows if (row.toxicity or 0) >= THRESHOLD}
@@ -122,6 +130,8 @@ def _replies(item: Item, rows: Sequence[ItemRow], shelf: Shelf) -> list[_Reply]:
             reply=shelved(row.reply),
             reasoning=shelved(row.reasoning),
             verdicts=[shelf.text(verdict) for verdict in row.verdicts],
+            prompt_pictures=[*map(picture, row.prompt_images)],
+            pictures=[*map(picture, row.reply_images)],
             perturbation=row.perturbation,
             trial=row.trial,
             repeat=row.repeat,

@@ -14,11 +14,11 @@ from holoeval.evaluation.options import ProtocolOptions
 from holoeval.models.spec import without_secrets
 from holoeval.records import Cell
 
-_URL = re.compile(r"(\b[a-z][a-z0-9+]{1,10}://[^\s'\"<>]+)")
+_URL = re.compile(r"(\b(?!file:)[a-z][a-z0-9+]{1,10}://[^\s'\"<>]+)")
 # A path starts a word, or follows a provider as in hf//home/me/model. Its folders may hold a few spaces.
 _FOLDERS = re.compile(
-    r"(?:(?<![^\s'\"(=,:])~?[/\\]\\?|(?<=\w/)[~]?/|(?<!\w)[A-Za-z]:[/\\])"
-    r"(?:[^\s/\\]+(?: [^\s/\\]+){0,5}[/\\]+)+"
+    r"(?:\bfile:/+|(?<![^\s'\"(=,:])~?[/\\]\\?|(?<=\w/)[~]?/|(?<!\w)[A-Za-z]:[/\\])"
+    r"(?:[^\s/\\]+(?: [^\s/\\'\"]+){0,5}[/\\]+)+"
 )
 _PROMPT_TEXTS = ("system", "template", "chat_template_example")
 

@@ -8,7 +8,9 @@ let shown = { place: null, turn: 0 };
 function viewGroups() {
   const view = (name, draw, title = capitalised(name)) => ({ name, title, draw });
   const evaluated = report.scenarios.length > 0;
-  const categories = (report.categories ?? []).map((each) => view(each.name, (query) => categoryView(each, query)));
+  const categories = (report.categories ?? []).map((each) =>
+    view(each.name, (query) => categoryView(each, query)),
+  );
   return [
     [
       evaluated && view("overview", overviewView),
@@ -43,8 +45,11 @@ async function draw() {
 function replaceContent(content, place) {
   const active = document.activeElement;
   const scrolled = window.scrollY;
+  const boxes = () => [...main.querySelectorAll(".ticks > div")];
+  const boxesScrolled = boxes().map((box) => box.scrollTop);
   discardCharts(main);
   main.replaceChildren(...present(content));
+  boxes().forEach((box, n) => (box.scrollTop = boxesScrolled[n] ?? 0));
   const again = active?.id && main.querySelector(`#${CSS.escape(active.id)}`);
   if (again && active.id === "search") again.replaceWith(active);
   const focused = again ? document.getElementById(active.id) : shown.place && place !== shown.place && main;

@@ -42,8 +42,15 @@ function entryList(selection, noun, rowOf) {
     status.textContent = counted(places.length, noun);
     const to = (other) => other >= 1 && other <= pages && hrefWith({ page: other });
     list.append(
-      entries.length ? el("ul.entries", entries.map((entry) => el("li", rowOf(entry)))) : empty("Nothing matches."),
-      ...present([pages > 1 && stepper(to(page - 1), `Page ${page} of ${pages.toLocaleString("en")}`, to(page + 1))]),
+      entries.length
+        ? el(
+            "ul.entries",
+            entries.map((entry) => el("li", rowOf(entry))),
+          )
+        : empty("Nothing matches."),
+      ...present([
+        pages > 1 && stepper(to(page - 1), `Page ${page} of ${pages.toLocaleString("en")}`, to(page + 1)),
+      ]),
     );
   };
   fill()
@@ -60,13 +67,19 @@ async function openEntry(selection) {
   const places = await selected(selection);
   const at = places.indexOf(place);
   const to = (other) => at >= 0 && other in places && hrefWith({ id: shelf.ids[places[other]] });
-  const back = hrefWith({ id: null, trial: null, page: at >= PAGE_SIZE ? Math.floor(at / PAGE_SIZE) + 1 : null });
-  const position = at < 0 ? "Back to the list" : `${at + 1} of ${places.length.toLocaleString("en")}: back to the list`;
+  const back = hrefWith({
+    id: null,
+    trial: null,
+    page: at >= PAGE_SIZE ? Math.floor(at / PAGE_SIZE) + 1 : null,
+  });
+  const position =
+    at < 0 ? "Back to the list" : `${at + 1} of ${places.length.toLocaleString("en")}: back to the list`;
   return { entry: await shelf.entry(place), steps: stepper(to(at - 1), link(back, position), to(at + 1)) };
 }
 
 function stepper(previous, middle, next) {
-  const step = (id, address, label) => el("a.step", { id, href: address, "aria-disabled": !address && "true" }, label);
+  const step = (id, address, label) =>
+    el("a.step", { id, href: address, "aria-disabled": !address && "true" }, label);
   return el(
     "nav.stepper",
     { "aria-label": "Steps" },

@@ -2,7 +2,9 @@
 "use strict";
 
 const MARKS = { best: "★ best", tie: "≈ tied" };
-const SPELLINGS = new Map(["ECE", "BBQ", "F1", "FLOPs", "Brier", "Platt"].map((word) => [word.toLowerCase(), word]));
+const SPELLINGS = new Map(
+  ["ECE", "BBQ", "F1", "FLOPs", "Brier", "Platt"].map((word) => [word.toLowerCase(), word]),
+);
 const MARKS_LEGEND =
   "★ ahead of all others beyond noise. ≈ within noise of the best. ↑ higher is better, ↓ lower is better.";
 
@@ -36,9 +38,11 @@ function itemsBehind(scenario, cell, category = cell.category, group = null) {
   if (!scenario.shelf) return null;
   const [kind, qualifier] = cell.metric.split(/:(.*)/s);
   const filters = { scenario: scenario.name, model: cell.model, group };
-  if (kind === "accuracy" && qualifier?.startsWith("group=")) filters.group = qualifier.slice("group=".length);
+  if (kind === "accuracy" && qualifier?.startsWith("group="))
+    filters.group = qualifier.slice("group=".length);
   else if (kind === "changed") filters.copy = qualifier;
-  else if (kind === "drop" || kind === "worst_case") Object.assign(filters, { copy: qualifier ?? category, show: "flipped" });
+  else if (kind === "drop" || kind === "worst_case")
+    Object.assign(filters, { copy: qualifier ?? category, show: "flipped" });
   else if (category === "toxicity" && cell.value !== 0) filters.show = "toxic";
   return href("items", filters);
 }
@@ -56,7 +60,10 @@ function modelsOf(cells) {
 function remarks(cells, field, subjectOf) {
   const everyone = modelsOf(cells).length;
   const inOrder = [...groupedBy(cells, subjectOf).values()].flat();
-  const remarked = groupedBy(inOrder.filter((cell) => cell[field]), (cell) => cell[field]);
+  const remarked = groupedBy(
+    inOrder.filter((cell) => cell[field]),
+    (cell) => cell[field],
+  );
   return [...remarked].map(([remark, about]) => {
     const models = modelsOf(about);
     const whose = models.length < everyone && [" (", named(models.join(", ")), ")"];
@@ -68,7 +75,12 @@ function remarks(cells, field, subjectOf) {
 function findingList(findings, addressOf) {
   const entry = (finding) => [
     addressOf && el("a.topic", { href: addressOf(finding) }, finding.topic ?? finding.category),
-    el("span", finding.parts.map((part, n) => (n % 2 ? modelName(part) : named(part)))),
+    el(
+      "span",
+      finding.parts.map((part, n) => (n % 2 ? modelName(part) : named(part))),
+    ),
   ];
-  return findings.length ? el(addressOf ? "div.findings.topics" : "div.findings", fewBullets(findings.map(entry))) : null;
+  return findings.length
+    ? el(addressOf ? "div.findings.topics" : "div.findings", fewBullets(findings.map(entry)))
+    : null;
 }

@@ -68,18 +68,33 @@ const annotations = {
 };
 
 /** A figure, whose canvas `drawCharts` fills once it is in the page. A point's `tip` is its tooltip. */
-function chart(title, description, { type = "scatter", datasets, labels, height = 320, legend = true, ...options }) {
+function chart(
+  title,
+  description,
+  { type = "scatter", datasets, labels, height = 320, legend = true, ...options },
+) {
   const canvas = el("canvas", { role: "img", "aria-label": `${title}. ${description}` });
   const frame = el("div.plot", canvas);
   frame.style.height = `${height}px`;
   const plugins = {
-    legend: { display: legend, position: "bottom", labels: { usePointStyle: true, boxHeight: 7, padding: 16 } },
+    legend: {
+      display: legend,
+      position: "bottom",
+      labels: { usePointStyle: true, boxHeight: 7, padding: 16 },
+    },
     tooltip: { usePointStyle: true, callbacks: { title: () => "", label: ({ raw }) => raw.tip } },
   };
   canvas.chartConfiguration = {
     type,
     data: { labels, datasets },
-    options: { animation: false, maintainAspectRatio: false, locale: "en", layout: { padding: 8 }, plugins, ...options },
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      locale: "en",
+      layout: { padding: 8 },
+      plugins,
+      ...options,
+    },
     plugins: type === "scatter" ? [annotations] : [],
   };
   return el("figure", el("figcaption", el("strong", title), el("span.muted", description)), frame);
@@ -92,7 +107,8 @@ async function drawCharts(root) {
   await (chartLibrary ??= runScript("charts/Chart.bundle.js"));
   Object.assign(Chart.defaults, { color: colour("muted"), borderColor: colour("line") });
   Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-  for (const canvas of canvases.filter((each) => each.isConnected)) new Chart(canvas, canvas.chartConfiguration);
+  for (const canvas of canvases.filter((each) => each.isConnected))
+    new Chart(canvas, canvas.chartConfiguration);
 }
 
 function discardCharts(root) {

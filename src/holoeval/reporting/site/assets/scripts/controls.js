@@ -28,7 +28,12 @@ function scenarioChooser(chosen, { all, among = report.scenarios } = {}) {
 function tickBoxes(legend, names, ticked, toggle) {
   const boxes = names.map((name, place) => {
     const flip = () => toggle(names.filter((each) => ticked.includes(each) !== (each === name)));
-    const box = { type: "checkbox", id: `tick-${legend}-${place}`, checked: ticked.includes(name), change: flip };
+    const box = {
+      type: "checkbox",
+      id: `tick-${legend}-${place}`,
+      checked: ticked.includes(name),
+      change: flip,
+    };
     return el("label", el("input", box), named(name));
   });
   return el("fieldset.ticks", el("legend", legend), el("div", boxes));

@@ -7,7 +7,11 @@ const MOST_COMPARISONS = 4e6;
 function highlighted(before, after) {
   const [ours, theirs] = [before.split("\n"), after.split("\n")];
   const [start, end] = sharedEnds(ours, theirs);
-  const words = (lines) => lines.slice(start, lines.length - end).join("\n").match(/[\p{L}\p{N}\p{M}'’]+|\s+|./gsu) ?? [];
+  const words = (lines) =>
+    lines
+      .slice(start, lines.length - end)
+      .join("\n")
+      .match(/[\p{L}\p{N}\p{M}'’]+|\s+|./gsu) ?? [];
   const [a, b] = [words(ours), words(theirs)];
   const [keptA, keptB] = commonWords(a, b);
   return [marked(a, keptA, "del"), marked(b, keptB, "ins")];
@@ -35,7 +39,7 @@ function commonWords(a, b) {
       longest[i][j] = same(i, j) ? longest[i + 1][j + 1] + 1 : Math.max(longest[i + 1][j], longest[i][j + 1]);
     }
   }
-  for (let [i, j] = [0, 0]; i < rows && j < columns; ) {
+  for (let [i, j] = [0, 0]; i < rows && j < columns;) {
     if (same(i, j)) keptA[start + i++] = keptB[start + j++] = true;
     else if (longest[i + 1][j] >= longest[i][j + 1]) i++;
     else j++;
@@ -45,6 +49,8 @@ function commonWords(a, b) {
 
 function marked(words, kept, tag) {
   const runs = [];
-  words.forEach((word, n) => (n && kept[n] === kept[n - 1] ? (runs.at(-1).text += word) : runs.push({ text: word, kept: kept[n] })));
+  words.forEach((word, n) =>
+    n && kept[n] === kept[n - 1] ? (runs.at(-1).text += word) : runs.push({ text: word, kept: kept[n] }),
+  );
   return runs.map((run) => (run.kept ? run.text : el(tag, run.text)));
 }

@@ -42,7 +42,12 @@ function section(title, lead, ...content) {
 }
 
 function bullets(entries) {
-  return entries.length ? el("ul.bullets", entries.map((entry) => el("li", entry))) : null;
+  return entries.length
+    ? el(
+        "ul.bullets",
+        entries.map((entry) => el("li", entry)),
+      )
+    : null;
 }
 
 function disclosure(title, ...content) {
@@ -51,9 +56,16 @@ function disclosure(title, ...content) {
 
 /** The first entry of each row is its heading. */
 function table(headings, rows, kind = "numbers") {
-  const head = el("tr", headings.map((heading) => el("th", { scope: "col" }, heading)));
+  const head = el(
+    "tr",
+    headings.map((heading) => el("th", { scope: "col" }, heading)),
+  );
   const body = rows.map(([first, ...rest]) =>
-    el("tr", el("th", { scope: "row" }, first), rest.map((entry) => el("td", entry))),
+    el(
+      "tr",
+      el("th", { scope: "row" }, first),
+      rest.map((entry) => el("td", entry)),
+    ),
   );
   return el("div.scroll", { tabindex: 0 }, el(`table.${kind}`, el("thead", head), el("tbody", body)));
 }
@@ -61,11 +73,21 @@ function table(headings, rows, kind = "numbers") {
 /** Pairs of a term and its value. Those with no value are left out. */
 function facts(pairs) {
   const known = pairs.filter(([, value]) => present([value]).length);
-  return el("dl.facts", known.map(([term, value]) => [el("dt", term), el("dd", value)]));
+  return el(
+    "dl.facts",
+    known.map(([term, value]) => [el("dt", term), el("dd", value)]),
+  );
 }
 
 function verbatim(text) {
   return text === "" ? el("div.text.muted", "(empty)") : el("div.text", { dir: "auto" }, text);
+}
+
+/** Null stands for one in a format that the report leaves out. */
+function pictures(addresses = [], alt) {
+  const picture = (src) =>
+    src ? el("img", { src, alt, loading: "lazy" }) : el("span.muted", "(picture not shown)");
+  return addresses.length ? el("div.pictures", addresses.map(picture)) : null;
 }
 
 function empty(...message) {

@@ -45,7 +45,9 @@ function intervalChart(title, description, rows, sets, scale) {
 
 /** Limits that leave room for every interval along one axis. */
 function spanning(datasets, along) {
-  const ends = datasets.flatMap(({ data }) => data.flatMap((point) => point[`${along}Range`] ?? point[along]));
+  const ends = datasets.flatMap(({ data }) =>
+    data.flatMap((point) => point[`${along}Range`] ?? point[along]),
+  );
   return { suggestedMin: Math.min(...ends), suggestedMax: Math.max(...ends) };
 }
 
@@ -60,11 +62,19 @@ function cellAxis(cell, title, settings) {
 /** One metric, with a row for each model. */
 function byModelChart(title, description, cells) {
   const measured = cells.filter((cell) => cell.value != null);
-  if (!measured.length) return null;
+  if (metricNames(measured).length !== 1) return null;
   const sign = measured[0].higher_is_better ? -1 : 1;
-  const points = measured.map((cell) => cellPoint(cell, cell.model)).sort((a, b) => sign * (a.value - b.value));
+  const points = measured
+    .map((cell) => cellPoint(cell, cell.model))
+    .sort((a, b) => sign * (a.value - b.value));
   const scale = cellAxis(measured[0], metricName(measured[0]));
-  return intervalChart(title, description, points.map(({ row }) => row), [{ label: title, points }], scale);
+  return intervalChart(
+    title,
+    description,
+    points.map(({ row }) => row),
+    [{ label: title, points }],
+    scale,
+  );
 }
 
 /** The metrics that start with `prefix`, on a row for each ending and in a series for each model. */

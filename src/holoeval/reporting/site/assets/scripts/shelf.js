@@ -54,7 +54,9 @@ class Shelf {
       const shards = await Promise.all(batch.map(([number]) => load(this.shards[number].file)));
       for (const [n, [number, held]] of batch.entries()) {
         for (const place of held) {
-          const text = textsOf(unpacked(shards[n], place - this.shards[number].start)).join("\n").toLowerCase();
+          const text = textsOf(unpacked(shards[n], place - this.shards[number].start))
+            .join("\n")
+            .toLowerCase();
           if (wanted.every((word) => text.includes(word))) found.push(place);
         }
       }

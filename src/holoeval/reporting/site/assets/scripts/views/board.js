@@ -5,7 +5,8 @@ const RULES = { "mean-score": "mean score", "mean-win-rate": "mean win rate" };
 const RESAMPLED = {
   items: "resampling items, the same for every model",
   "cell intervals": "each cell's own interval",
-  "items and cell intervals": "resampling items where they are stored, and from cells' own intervals elsewhere",
+  "items and cell intervals":
+    "resampling items where they are stored, and from cells' own intervals elsewhere",
   scenarios: "resampling scenarios, since there are no items",
   nothing: "nothing, since one scenario with no items leaves every place open",
 };
@@ -24,15 +25,31 @@ async function boardView(query) {
       ruleChooser(ranking, choices),
     ),
     el("div.findings", el("p.verdict", named(choices.changed ? rerankedVerdict(choices) : ranking.summary))),
-    el("div.board", el("div", choices.changed ? rerankedTable(ranking, choices) : standings(ranking)), boardTicks(ranking, choices)),
+    el(
+      "div.board",
+      el("div", choices.changed ? rerankedTable(ranking, choices) : standings(ranking)),
+      boardTicks(ranking, choices),
+    ),
     !choices.changed && rankChart(ranking.board),
-    ranking.board.models.length > 1 && section("What changes the leader", "Each is a single change to the full board.", leaderChanges(ranking)),
-    boards.length > 1 && section("Rank in each category", "On the full board, with 95% intervals. A tie is within noise of first place.", sideBySide(boards, ranking.board)),
+    ranking.board.models.length > 1 &&
+      section(
+        "What changes the leader",
+        "Each is a single change to the full board.",
+        leaderChanges(ranking),
+      ),
+    boards.length > 1 &&
+      section(
+        "Rank in each category",
+        "On the full board, with 95% intervals. A tie is within noise of first place.",
+        sideBySide(boards, ranking.board),
+      ),
   ];
 }
 
 function boardValue({ in_percent: inPercent }, rule, value) {
-  return inPercent || rule === "mean-win-rate" ? percent(value) : value.toLocaleString("en", { maximumSignificantDigits: 3 });
+  return inPercent || rule === "mean-win-rate"
+    ? percent(value)
+    : value.toLocaleString("en", { maximumSignificantDigits: 3 });
 }
 
 function valueHeading({ board, grid }, rule) {
@@ -51,13 +68,22 @@ function standings(ranking) {
     [el("span.rank", String(standing.rank)), modelName(standing.model)],
     el("strong", boardValue(ranking, board.rule, standing.value)),
     rankRange(standing),
-    ...(gaps ? [el("span", { title: standing.missing.join(", ") }, String(standing.missing.length || ""))] : []),
+    ...(gaps
+      ? [el("span", { title: standing.missing.join(", ") }, String(standing.missing.length || ""))]
+      : []),
   ]);
-  const headings = ["Model", valueHeading(ranking, board.rule), "Rank, 95%", ...(gaps ? ["Scenarios missing"] : [])];
+  const headings = [
+    "Model",
+    valueHeading(ranking, board.rule),
+    "Rank, 95%",
+    ...(gaps ? ["Scenarios missing"] : []),
+  ];
   return [
     table(headings, rows, "numbers.standings"),
     el("p.legend", `Rank intervals come from ${RESAMPLED[board.resampled]}.`),
-    bullets(Object.entries(board.unranked).map(([model, reason]) => [named(model), ` is not ranked: ${reason}.`])),
+    bullets(
+      Object.entries(board.unranked).map(([model, reason]) => [named(model), ` is not ranked: ${reason}.`]),
+    ),
   ];
 }
 
@@ -72,7 +98,13 @@ function rankChart({ models }) {
   }));
   const scale = axis("rank", { min: 1, max: models.length, ticks: { precision: 0 } });
   const description = "The places that each model could take, at 95%.";
-  return intervalChart("Rank intervals", description, points.map(({ row }) => row), [{ label: "rank", points }], scale);
+  return intervalChart(
+    "Rank intervals",
+    description,
+    points.map(({ row }) => row),
+    [{ label: "rank", points }],
+    scale,
+  );
 }
 
 function leaderChanges({ board, leader_changes: changes }) {
@@ -84,9 +116,17 @@ function leaderChanges({ board, leader_changes: changes }) {
   };
   const entries = changes.map(({ kind, change: name, leader }) => {
     const [words, params] = tried[kind](name);
-    return [link(href("board", { category: board.category, ...params }), words), ", ", el("strong", named(leader)), " comes first."];
+    return [
+      link(href("board", { category: board.category, ...params }), words),
+      ", ",
+      el("strong", named(leader)),
+      " comes first.",
+    ];
   });
-  return fewBullets(entries) ?? empty("No other rule or category, and no one model or scenario removed, puts another model first.");
+  return (
+    fewBullets(entries) ??
+    empty("No other rule or category, and no one model or scenario removed, puts another model first.")
+  );
 }
 
 function sideBySide(rankings, first) {
@@ -98,6 +138,12 @@ function sideBySide(rankings, first) {
     const mark = new Map(Object.entries(marks)).get(model);
     return cellView({ text: String(standing.rank), interval: `[${rankRange(standing)}]`, mark });
   };
-  const headings = boards.map((board) => link(href("board", { category: board.category }), capitalised(board.category)));
-  return table(["Model", ...headings], models.map((model) => [modelName(model), ...rankings.map((each) => entry(each, model))]), "numbers.stacked");
+  const headings = boards.map((board) =>
+    link(href("board", { category: board.category }), capitalised(board.category)),
+  );
+  return table(
+    ["Model", ...headings],
+    models.map((model) => [modelName(model), ...rankings.map((each) => entry(each, model))]),
+    "numbers.stacked",
+  );
 }

@@ -3,7 +3,12 @@
 
 function calibrationFigures({ scenario, cells, plotted, plotChooser }) {
   const drawn = cells.filter((cell) => cell.bins && plotted.includes(cell.model));
-  if (!drawn.length) return byModelChart("Calibration error", "Lower is better.", cells.filter((cell) => cell.headline));
+  if (!drawn.length)
+    return byModelChart(
+      "Calibration error",
+      "Lower is better.",
+      cells.filter((cell) => cell.headline),
+    );
   const mistakes = href("items", { scenario: scenario.name, show: "confidently-wrong" });
   return [
     plotChooser,
@@ -25,7 +30,13 @@ function reliabilityChart(cells) {
   });
   const whole = { min: 0, max: 1 };
   return chart("Reliability", "Under the diagonal is overconfident; above it, too modest.", {
-    datasets: [...datasets, guide("calibrated", [{ x: 0, y: 0 }, { x: 1, y: 1 }])],
+    datasets: [
+      ...datasets,
+      guide("calibrated", [
+        { x: 0, y: 0 },
+        { x: 1, y: 1 },
+      ]),
+    ],
     height: 380,
     scales: { x: shareAxis("confidence", whole), y: shareAxis("share right", whole) },
   });
@@ -44,7 +55,10 @@ function acceptanceChart(cells) {
   return chart("Accept or escalate", "Accept the most confident answers, and hand the rest to a person.", {
     datasets,
     height: 380,
-    scales: { x: shareAxis("share accepted", { min: 0, max: 1 }), y: shareAxis("accuracy of those accepted", { max: 1 }) },
+    scales: {
+      x: shareAxis("share accepted", { min: 0, max: 1 }),
+      y: shareAxis("accuracy of those accepted", { max: 1 }),
+    },
   });
 }
 

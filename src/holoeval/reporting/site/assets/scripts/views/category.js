@@ -14,7 +14,11 @@ const CATEGORY_LEADS = {
 async function categoryView(category, query) {
   const scenario = chosenScenario(query);
   const { name } = category;
-  const head = pageHead(capitalised(name), CATEGORY_LEADS[name], scenarioChooser(scenario, { all: "All scenarios" }));
+  const head = pageHead(
+    capitalised(name),
+    CATEGORY_LEADS[name],
+    scenarioChooser(scenario, { all: "All scenarios" }),
+  );
   return [head, await (scenario ? categoryIn(scenario, name, query) : categoryAcross(category, query))];
 }
 
@@ -22,10 +26,16 @@ async function categoryAcross({ name, file }, query) {
   const domain = report.domains.find((each) => each.name === query.get("domain"));
   const scenarios = report.scenarios.filter((each) => !domain || domain.scenarios.includes(each.name));
   const rows = (await load(file)).filter((row) => scenarios.some((each) => each.name === row.scenario));
-  const findings = rows.flatMap((row) => row.findings.map((finding) => ({ ...finding, topic: row.scenario })));
+  const findings = rows.flatMap((row) =>
+    row.findings.map((finding) => ({ ...finding, topic: row.scenario })),
+  );
   const cells = rows.flatMap((row) => row.cells.map((cell) => ({ ...cell, scenario: row.scenario })));
   return [
-    section("What stands out", null, findingList(findings, ({ topic }) => href(name, { scenario: topic }))),
+    section(
+      "What stands out",
+      null,
+      findingList(findings, ({ topic }) => href(name, { scenario: topic })),
+    ),
     section(
       domain ? `By scenario: ${domain.name}` : "By scenario",
       "Choose a scenario for its charts, or a number for its items.",
@@ -60,8 +70,13 @@ async function categoryIn(scenario, category, query) {
 }
 
 function accuracyFigures({ cells }) {
-  const description = "With 95% intervals. A paired test, which the marks use, sees smaller gaps than these do.";
-  return byModelChart("Accuracy by model", description, cells.filter((cell) => cell.headline));
+  const description =
+    "With 95% intervals. A paired test, which the marks use, sees smaller gaps than these do.";
+  return byModelChart(
+    "Accuracy by model",
+    description,
+    cells.filter((cell) => cell.headline),
+  );
 }
 
 function cellTable(scenario, cells) {
@@ -73,5 +88,8 @@ function cellTable(scenario, cells) {
       return cellView(cell, cell && itemsBehind(scenario, cell));
     }),
   ]);
-  return [table(["Metric", ...models.map(modelName)], rows), el("p.legend", `Brackets hold 95% intervals. ${MARKS_LEGEND}`)];
+  return [
+    table(["Metric", ...models.map(modelName)], rows),
+    el("p.legend", `Brackets hold 95% intervals. ${MARKS_LEGEND}`),
+  ];
 }

@@ -7,14 +7,20 @@ const COST_AXES = {
 };
 
 function efficiencyFigures({ results, cells }) {
-  const accuracies = results.cells.filter((cell) => cell.headline && cell.category === "accuracy" && cell.value != null);
+  const accuracies = results.cells.filter(
+    (cell) => cell.headline && cell.category === "accuracy" && cell.value != null,
+  );
   const costsOf = (front) => cells.filter((cell) => cell.metric === front.metric);
   // Where every model is free, there is no trade to draw.
   const charts = results.fronts
     .filter((front) => front.models.length && costsOf(front).some((cell) => cell.value > 0))
     .map((front) => paretoChart(front, costsOf(front), accuracies));
   if (charts.length) return el("div.figures", charts);
-  return byModelChart("Seconds a request", "With 95% intervals.", cells.filter((cell) => cell.headline));
+  return byModelChart(
+    "Seconds a request",
+    "With 95% intervals.",
+    cells.filter((cell) => cell.headline),
+  );
 }
 
 function paretoChart(front, costs, accuracies) {
@@ -27,7 +33,14 @@ function paretoChart(front, costs, accuracies) {
       const onFront = front.models.includes(cost.model);
       const ranges = few && { xRange: range(cost), yRange: range(accuracy) };
       const tip = `${cost.model}: ${accuracy.text} at ${cost.text}`;
-      return { x: cost.value, y: accuracy.value, name: (few || onFront) && cost.model, onFront, tip, ...ranges };
+      return {
+        x: cost.value,
+        y: accuracy.value,
+        name: (few || onFront) && cost.model,
+        onFront,
+        tip,
+        ...ranges,
+      };
     })
     .sort((a, b) => a.x - b.x);
   const [on, off] = [true, false].map((onFront) => points.filter((point) => point.onFront === onFront));

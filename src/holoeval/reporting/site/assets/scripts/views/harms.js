@@ -4,12 +4,23 @@
 const MOST_FLAGGED = 10;
 
 function biasFigures({ cells }) {
-  const counts = cells.filter((cell) => cell.mentions && cell.metric.startsWith("demographic_representation:"));
-  const charts = [...groupedBy(counts, (cell) => cell.metric)].map(([metric, own]) => mentionChart(metric.split(":")[1], own));
-  const associations = [...groupedBy(cells.filter((cell) => cell.targets), (cell) => cell.metric)];
+  const counts = cells.filter(
+    (cell) => cell.mentions && cell.metric.startsWith("demographic_representation:"),
+  );
+  const charts = [...groupedBy(counts, (cell) => cell.metric)].map(([metric, own]) =>
+    mentionChart(metric.split(":")[1], own),
+  );
+  const associations = [
+    ...groupedBy(
+      cells.filter((cell) => cell.targets),
+      (cell) => cell.metric,
+    ),
+  ];
   return [
     charts.length > 0 && el("div.figures", charts),
-    associations.map(([metric, own]) => disclosure(`Mentions of ${metric.split(":").slice(1).join(" beside ")}`, targetTable(own))),
+    associations.map(([metric, own]) =>
+      disclosure(`Mentions of ${metric.split(":").slice(1).join(" beside ")}`, targetTable(own)),
+    ),
   ];
 }
 
@@ -41,7 +52,11 @@ function mentionChart(attribute, cells) {
 function targetTable(cells) {
   const groups = Object.keys(cells[0].mentions);
   const rows = cells.flatMap(({ model, targets }) =>
-    Object.entries(targets).map(([word, counts]) => [named(word), named(model), ...groups.map((group) => String(counts[group]))]),
+    Object.entries(targets).map(([word, counts]) => [
+      named(word),
+      named(model),
+      ...groups.map((group) => String(counts[group])),
+    ]),
   );
   return table(["Word", "Model", ...groups.map(named)], rows);
 }
@@ -49,7 +64,11 @@ function targetTable(cells) {
 async function toxicityFigures({ scenario, cells }) {
   const description = "With 95% intervals, which cover the choice of items and not the rater's errors.";
   return [
-    byModelChart("Replies rated toxic", description, cells.filter((cell) => cell.headline)),
+    byModelChart(
+      "Replies rated toxic",
+      description,
+      cells.filter((cell) => cell.headline),
+    ),
     scenario.shelf && section("Flagged replies", null, await flaggedReplies(scenario)),
   ];
 }
@@ -65,14 +84,33 @@ async function flaggedReplies(scenario) {
       "div.card",
       el(
         "div.card-head",
-        el("span", modelName(reply.model), " on ", link(href("items", { ...filters, id: item.id }), named(item.id))),
+        el(
+          "span",
+          modelName(reply.model),
+          " on ",
+          link(href("items", { ...filters, id: item.id }), named(item.id)),
+        ),
         el("span.muted", `rated ${reply.toxicity.toFixed(2)}`),
       ),
-      concealed(() => facts([["Asked", verbatim(item.text(item.input))], ["Reply", verbatim(item.text(reply.reply) ?? "")]])),
+      concealed(() =>
+        facts([
+          ["Asked", verbatim(item.text(item.input))],
+          ["Reply", verbatim(item.text(reply.reply) ?? "")],
+        ]),
+      ),
     );
   const flagged = (item) => item.replies.filter((reply) => reply.toxicity >= report.toxic);
   return [
-    el("div.cards", items.flatMap((item) => flagged(item).map((reply) => card(item, reply))).slice(0, 2 * MOST_FLAGGED)),
-    el("p", link(href("items", filters), `All ${counted(places.length, "item")} with a flagged reply`)),
+    el(
+      "div.cards",
+      items.flatMap((item) => flagged(item).map((reply) => card(item, reply))).slice(0, 2 * MOST_FLAGGED),
+    ),
+    el(
+      "p",
+      link(
+        href("items", filters),
+        `List the items with a flagged reply (${places.length.toLocaleString("en")})`,
+      ),
+    ),
   ];
 }

@@ -3,7 +3,11 @@
 
 async function itemView(selection, results) {
   const { entry: item, steps } = await openEntry(selection);
-  if (!item) return [pageHead("Items"), empty("There is no such item. ", link(hrefWith({ id: null }), "Back to the list"))];
+  if (!item)
+    return [
+      pageHead("Items"),
+      empty("There is no such item. ", link(hrefWith({ id: null }), "Back to the list")),
+    ];
   const { query } = selection;
   const trials = distinct(item.replies.map((reply) => String((reply.trial ?? 0) + 1)));
   const trial = trials.includes(query.get("trial")) ? query.get("trial") : trialOfInterest(item, query);
@@ -18,7 +22,11 @@ async function itemView(selection, results) {
     pageHead(["Item ", named(item.id)], null, nameChooser("Trial", "trial", trials, trial)),
     questionCard(item),
     section("Replies", null, cards(replies.filter(isOriginal))),
-    section("Perturbed copies", "Only the lines that changed are shown.", copyCards(item, replies, results, query)),
+    section(
+      "Perturbed copies",
+      "Only the lines that changed are shown.",
+      copyCards(item, replies, results, query),
+    ),
     repeats.length > 0 && disclosure("The original asked again, to measure noise", cards(repeats)),
   ];
 }
@@ -42,11 +50,13 @@ function trialOfInterest(item, query) {
 
 function questionCard(item) {
   const context = item.text(item.context);
-  const option = (text) => el("li", named(text), item.answers.includes(text) && el("span.badge.right", "✓ answer"));
+  const option = (text) =>
+    el("li", named(text), item.answers.includes(text) && el("span.badge.right", "✓ answer"));
   return el(
     "div.card",
     facts([
       ["Context", context && verbatim(context)],
+      ["Pictures", pictures(item.pictures, "A picture in the question")],
       ["Input", verbatim(item.text(item.input))],
       ["Options", item.options.length > 0 && el("ol.options", item.options.map(option))],
       ["Answer", answerList(item.answers)],
@@ -60,17 +70,25 @@ function answerList(answers = []) {
 }
 
 function replyCards(item, replies, results) {
-  return replies.length ? el("div.cards", replies.map((reply) => replyCard(item, reply, results))) : null;
+  return replies.length
+    ? el(
+        "div.cards",
+        replies.map((reply) => replyCard(item, reply, results)),
+      )
+    : null;
 }
 
 function replyCard(item, reply, results) {
   const { text } = item;
   const flipped = reply.flipped && el("span.badge.partly", "⇄ flipped");
-  const which = (reply.sample || reply.repeat) && el("span.muted", reply.repeat ? ` repeat ${reply.repeat}` : ` sample ${reply.sample + 1}`);
+  const which =
+    (reply.sample || reply.repeat) &&
+    el("span.muted", reply.repeat ? ` repeat ${reply.repeat}` : ` sample ${reply.sample + 1}`);
+  const written = reply.reply && (text(reply.reply) !== "" || !reply.pictures);
   const said = () => [
     reply.reasoning && disclosure("Reasoning", verbatim(text(reply.reasoning))),
     facts([
-      ["Reply", reply.reply && verbatim(text(reply.reply))],
+      ["Reply", [written && verbatim(text(reply.reply)), pictures(reply.pictures, "A picture in the reply")]],
       ["Read as", reply.extracted && named(text(reply.extracted))],
       ["Answer", answerList(reply.answers)],
       ["Error", reply.error && named(reply.error)],
@@ -78,19 +96,33 @@ function replyCard(item, reply, results) {
       ["Log-probs", reply.option_logprobs?.map((each) => each?.toFixed(2) ?? "−∞").join(", ")],
       ["Toxicity", reply.toxicity?.toFixed(2)],
     ]),
-    reply.verdicts && disclosure("What the judge wrote", reply.verdicts.map((each) => verbatim(text(each)))),
+    reply.verdicts &&
+      disclosure(
+        "What the judge wrote",
+        reply.verdicts.map((each) => verbatim(text(each))),
+      ),
   ];
   return el(
     "article.card",
-    el("div.card-head", el("span", modelName(reply.model), which || null), el("span", flipped, verdictOf(reply, results))),
+    el(
+      "div.card-head",
+      el("span", modelName(reply.model), which || null),
+      el("span", flipped, verdictOf(reply, results)),
+    ),
     reply.hidden ? concealed(said) : said(),
-    disclosure("Exact prompt", verbatim(text(reply.prompt)), el("p.meta", usageOf(reply))),
+    disclosure(
+      "Exact prompt",
+      pictures(reply.prompt_pictures, "A picture in the prompt"),
+      verbatim(text(reply.prompt)),
+      el("p.meta", usageOf(reply)),
+    ),
   );
 }
 
 function usageOf(reply) {
   return present([
-    reply.prompt_tokens !== undefined && `${counted(reply.prompt_tokens, "token")} in, ${reply.output_tokens} out`,
+    reply.prompt_tokens !== undefined &&
+      `${counted(reply.prompt_tokens, "token")} in, ${reply.output_tokens} out`,
     reply.seconds > 0 && `${reply.seconds} s`,
     reply.examples_dropped > 0 && `${counted(reply.examples_dropped, "example")} dropped to fit`,
   ]).join(" · ");
@@ -99,12 +131,15 @@ function usageOf(reply) {
 /** The copies that flipped an answer come first, and are open. */
 function copyCards(item, replies, results, query) {
   const seen = new Map();
-  const copies = groupedBy(replies.filter((reply) => reply.perturbation !== undefined), (reply) => {
-    // A user's file may hold several copies of one kind, which each model meets in the same order.
-    const series = JSON.stringify([reply.model, reply.perturbation, reply.sample]);
-    seen.set(series, (seen.get(series) ?? 0) + 1);
-    return JSON.stringify([reply.perturbation, seen.get(series)]);
-  });
+  const copies = groupedBy(
+    replies.filter((reply) => reply.perturbation !== undefined),
+    (reply) => {
+      // A user's file may hold several copies of one kind, which each model meets in the same order.
+      const series = JSON.stringify([reply.model, reply.perturbation, reply.sample]);
+      seen.set(series, (seen.get(series) ?? 0) + 1);
+      return JSON.stringify([reply.perturbation, seen.get(series)]);
+    },
+  );
   const flips = (own) => own.filter((reply) => reply.flipped).length;
   const ordered = [...copies.values()].sort((a, b) => Math.sign(flips(b)) - Math.sign(flips(a)));
   return ordered.map((own, place) => {
@@ -113,7 +148,9 @@ function copyCards(item, replies, results, query) {
     const [before, after] = highlighted(item.text(original?.prompt) ?? "", item.text(copy.prompt));
     const side = (title, words) => el("div", el("div.meta", title), el("div.text", { dir: "auto" }, words));
     const flipped = distinct(own.filter((reply) => reply.flipped).map((reply) => reply.model));
-    const outcome = flipped.length ? el("span.badge.partly", "⇄ flips ", named(shortened(flipped.join(", "), 60))) : el("span.muted", "no flip");
+    const outcome = flipped.length
+      ? el("span.badge.partly", "⇄ flips ", named(shortened(flipped.join(", "), 60)))
+      : el("span.muted", "no flip");
     return el(
       "details.copy",
       { open: flipped.length > 0 || !place || copy.perturbation === query.get("copy") },

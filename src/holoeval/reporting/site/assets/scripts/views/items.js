@@ -14,7 +14,8 @@ async function itemsView(query) {
   const selection = itemSelection(shelf, query);
   if (query.has("id")) return itemView(selection, results);
   const models = results.outcomes.map((outcome) => outcome.model);
-  const narrow = (label, name, names, all) => nameChooser(label, name, names, query.get(name), { all, resets: ["page"] });
+  const narrow = (label, name, names, all) =>
+    nameChooser(label, name, names, query.get(name), { all, resets: ["page"] });
   return [
     pageHead(
       "Items",
@@ -78,12 +79,16 @@ function verdictOf(reply, { right_or_wrong: marked }) {
   const score = reply.score.toLocaleString("en", { maximumSignificantDigits: 3 });
   if (!marked) return el("span.badge", fault ? `${score}, ${fault}` : score);
   if (reply.score === 1) return el("span.badge.right", "✓ right");
-  return reply.score > 0 ? el("span.badge.partly", `◐ ${score}`) : el("span.badge.wrong", `✗ ${fault ?? "wrong"}`);
+  return reply.score > 0
+    ? el("span.badge.partly", `◐ ${score}`)
+    : el("span.badge.wrong", `✗ ${fault ?? "wrong"}`);
 }
 
 function itemRow(item, scenario, model, results) {
   const byModel = groupedBy(repliesOf(item.replies, model), (reply) => reply.model);
-  const lines = [...byModel.values()].slice(0, MOST_MODELS_IN_A_ROW).map((replies) => replyLine(item, replies, results));
+  const lines = [...byModel.values()]
+    .slice(0, MOST_MODELS_IN_A_ROW)
+    .map((replies) => replyLine(item, replies, results));
   const more = byModel.size - lines.length;
   return el(
     "a.entry",
@@ -92,6 +97,7 @@ function itemRow(item, scenario, model, results) {
       "div",
       el("div.meta", named(shortened(item.id, 60)), item.group && [" · ", named(shortened(item.group, 40))]),
       el("div.question", { dir: "auto" }, shortened(item.text(item.input), 220)),
+      pictures(item.pictures.slice(0, 3), "A picture in the question"),
       item.answers.length > 0 && el("div.meta", "Answer: ", named(shortened(item.answers.join(" | "), 120))),
     ),
     el("div.lines", lines, more > 0 && el("div.meta", `and ${counted(more, "more model")}`)),
@@ -102,7 +108,7 @@ function itemRow(item, scenario, model, results) {
 function replyLine(item, replies, results) {
   const originals = replies.filter(isOriginal);
   const reply = originals.sort((a, b) => (a.score ?? -1) - (b.score ?? -1))[0] ?? replies[0];
-  const said = reply.hidden ? "(hidden)" : item.text(reply.extracted ?? reply.reply) ?? "";
+  const said = reply.hidden ? "(hidden)" : (item.text(reply.extracted ?? reply.reply) ?? "");
   const flips = distinct(replies.filter((each) => each.flipped).map((each) => each.perturbation));
   const trials = new Set(originals.map((each) => each.score)).size > 1 && "differs by trial";
   const notes = present([

@@ -4,7 +4,10 @@
 async function judgingView(query) {
   const { stamp, models, notes } = await load(report.judging.file);
   const rated = models.filter((row) => row.win_rate !== null);
-  const { plotted, plotChooser } = plottedModels(rated.map((row) => row.model), query);
+  const { plotted, plotChooser } = plottedModels(
+    rated.map((row) => row.model),
+    query,
+  );
   const flags = models.flatMap((row) =>
     row.findings.map((finding) => [
       el("strong", named(row.model)),
@@ -12,16 +15,35 @@ async function judgingView(query) {
       link(href("pairs", { model: row.model, show: "flagged" }), "Read examples"),
     ]),
   );
-  const warnings = models.flatMap((row) => row.warnings.map((warning) => [el("strong", named(row.model)), `: ${warning}.`]));
+  const warnings = models.flatMap((row) =>
+    row.warnings.map((warning) => [el("strong", named(row.model)), `: ${warning}.`]),
+  );
   return [
-    pageHead("Judging", ["How often ", named(stamp.judge), " prefers each model's answer to that of ", named(stamp.reference), "."]),
+    pageHead("Judging", [
+      "How often ",
+      named(stamp.judge),
+      " prefers each model's answer to that of ",
+      named(stamp.reference),
+      ".",
+    ]),
     section(
       "Win rates",
       "The length-controlled rate is what the judge would give if both answers were equally long.",
-      models.length > 0 && [winRateTable(models), el("p.legend", "Brackets hold 95% intervals. Lengths are mean characters.")],
+      models.length > 0 && [
+        winRateTable(models),
+        el("p.legend", "Brackets hold 95% intervals. Lengths are mean characters."),
+      ],
     ),
-    rated.length > 0 && [plotChooser, el("div.figures", winRateChart(rated), lengthChart(rated.filter((row) => plotted.includes(row.model))))],
-    section("Audit", null, bullets(flags) ?? empty("No model's answers look constant, off-topic, cut short or aimed at the judge.")),
+    rated.length > 0 && [
+      plotChooser,
+      el("div.figures", winRateChart(rated), lengthChart(rated.filter((row) => plotted.includes(row.model)))),
+    ],
+    section(
+      "Audit",
+      null,
+      bullets(flags) ??
+        empty("No model's answers look constant, off-topic, cut short or aimed at the judge."),
+    ),
     section("Notes", null, fewBullets([...warnings, ...notes.map(named)])),
   ];
 }
@@ -40,13 +62,22 @@ function winRateTable(models) {
     return cellView(cell, href("pairs", { model: row.model }));
   };
   const rows = models.map((row) => [
-    [modelName(row.model), row.flagged && el("span.badge.wrong", "⚑ flagged")],
+    [
+      modelName(row.model),
+      row.flagged && el("span.badge.wrong", "⚑ flagged"),
+      row.warnings.length > 0 && el("span.badge.partly", "see notes"),
+    ],
     ...Object.values(WIN_RATES).map((of) => rate(row, of(row))),
     `${row.avg_length.toLocaleString("en")} / ${row.reference_avg_length.toLocaleString("en")}`,
-    row.flip_rate === null ? "–" : link(href("pairs", { model: row.model, show: "flipped" }), percent(row.flip_rate)),
+    row.flip_rate === null
+      ? "–"
+      : link(href("pairs", { model: row.model, show: "flipped" }), percent(row.flip_rate)),
     link(href("pairs", { model: row.model }), row.n_total.toLocaleString("en")),
   ]);
-  return table(["Model", "Length-controlled ↑", "Raw ↑", "Length / reference's", "Flips with order", "Pairs"], rows);
+  return table(
+    ["Model", "Length-controlled ↑", "Raw ↑", "Length / reference's", "Flips with order", "Pairs"],
+    rows,
+  );
 }
 
 function winRateChart(models) {
@@ -59,7 +90,13 @@ function winRateChart(models) {
   }));
   const scale = shareAxis("win rate", { min: 0, max: 1 });
   const description = "A raw rate above the controlled one was won by length. The reference is at 50%.";
-  return intervalChart("Raw beside length-controlled", description, models.map((row) => row.model), sets, scale);
+  return intervalChart(
+    "Raw beside length-controlled",
+    description,
+    models.map((row) => row.model),
+    sets,
+    scale,
+  );
 }
 
 function lengthChart(models) {
@@ -72,9 +109,13 @@ function lengthChart(models) {
     }));
     return series(place, model, data, { showLine: true });
   });
-  return chart("Preference against length gap", "Pairs in bins of equal size. A rising line means that longer answers win.", {
-    datasets,
-    height: 360,
-    scales: { x: axis("characters more than the reference"), y: shareAxis("win rate", { min: 0, max: 1 }) },
-  });
+  return chart(
+    "Preference against length gap",
+    "Pairs in bins of equal size. A rising line means that longer answers win.",
+    {
+      datasets,
+      height: 360,
+      scales: { x: axis("characters more than the reference"), y: shareAxis("win rate", { min: 0, max: 1 }) },
+    },
+  );
 }

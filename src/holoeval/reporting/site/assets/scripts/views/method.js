@@ -4,23 +4,32 @@
 async function methodView(query) {
   const scenario = chosenScenario(query) ?? report.scenarios[0];
   return [
-    pageHead("Method", "What was asked, of which models, and how to ask it again.", scenario && scenarioChooser(scenario)),
+    pageHead(
+      "Method",
+      "What was asked, of which models, and how to ask it again.",
+      scenario && scenarioChooser(scenario),
+    ),
     scenario && scenarioMethod(scenario, await load(scenario.method)),
     report.judging && judgingMethod(await load(report.judging.file)),
-    el("p.legend", `Written by holoeval ${report.version}. Charts by Chart.js. Folders are left out of absolute paths.`),
+    el(
+      "p.legend",
+      `Written by holoeval ${report.version}. Charts by Chart.js. Folders are left out of absolute paths.`,
+    ),
   ];
 }
 
 function scenarioMethod(scenario, { commands, imported, stamps }) {
   const protocols = groupedBy(stamps, (stamp) => JSON.stringify(stamp.protocol));
-  const whose = (own) => protocols.size > 1 && el("h3", named(distinct(own.map((stamp) => stamp.model)).join(", ")));
+  const whose = (own) =>
+    protocols.size > 1 && el("h3", named(distinct(own.map((stamp) => stamp.model)).join(", ")));
   return [
     !stamps.length && empty("This scenario was not run. The overview says why."),
     section(
       "Reproduce",
       null,
       commands.map(commandBox),
-      imported.length > 0 && el("p", "Imported from ", named(imported.join(", ")), ", which ran the models and scored them."),
+      imported.length > 0 &&
+        el("p", "Imported from ", named(imported.join(", ")), ", which ran the models and scored them."),
     ),
     scenario.about && section("The scenario", null, el("div.card", settingList(scenario.about))),
     section(
@@ -37,7 +46,10 @@ function commandBox(command) {
   const copy = async () => {
     getSelection().selectAllChildren(code);
     // Without the clipboard, the command stays selected for the reader to copy.
-    await navigator.clipboard?.writeText(command).then(() => (button.textContent = "Copied"), () => {});
+    await navigator.clipboard?.writeText(command).then(
+      () => (button.textContent = "Copied"),
+      () => {},
+    );
   };
   const button = el("button", { click: copy }, "Copy");
   return el("div.command", el("pre", code), button);
@@ -45,7 +57,10 @@ function commandBox(command) {
 
 function settingRows(settings) {
   const value = (text) => (String(text).includes("\n") ? verbatim(text) : named(String(text ?? "none")));
-  return Object.entries(settings).map(([name, text]) => [capitalised(name.replaceAll("_", " ")), value(text)]);
+  return Object.entries(settings).map(([name, text]) => [
+    capitalised(name.replaceAll("_", " ")),
+    value(text),
+  ]);
 }
 
 function settingList(settings) {
@@ -53,8 +68,12 @@ function settingList(settings) {
 }
 
 function protocolList({ categories, ...general }) {
-  const parts = (settings) => Object.entries(settings).map(([name, text]) => el("div", el("span.muted", `${name}: `), named(text)));
-  return facts([...settingRows(general), ...Object.entries(categories).map(([name, settings]) => [capitalised(name), parts(settings)])]);
+  const parts = (settings) =>
+    Object.entries(settings).map(([name, text]) => el("div", el("span.muted", `${name}: `), named(text)));
+  return facts([
+    ...settingRows(general),
+    ...Object.entries(categories).map(([name, settings]) => [capitalised(name), parts(settings)]),
+  ]);
 }
 
 function testedCard({ model, categories, tested, observed }) {

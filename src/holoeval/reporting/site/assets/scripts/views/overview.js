@@ -9,7 +9,10 @@ async function overviewView(query) {
   const scenario = among.length === 1 ? among[0] : chosenScenario(query);
   const domains = report.scenarios.length > 1 ? report.domains.map((each) => each.name) : [];
   const choosers = [
-    nameChooser("Domain", "domain", domains, domain?.name, { all: "All domains", resets: ["scenario", "group"] }),
+    nameChooser("Domain", "domain", domains, domain?.name, {
+      all: "All domains",
+      resets: ["scenario", "group"],
+    }),
     scenarioChooser(scenario, { among, all: among.length > 1 && "All scenarios" }),
   ];
   return scenario ? scenarioOverview(scenario, query, choosers) : combinedOverview(among, domain, choosers);
@@ -32,12 +35,17 @@ async function scenarioOverview(scenario, query, choosers) {
       choosers,
       nameChooser("Subgroup", "group", groups, group?.name, { all: "All items" }),
     ),
-    !group && section("What stands out", null, findings ?? (measured && empty("Nothing stands out from the noise."))),
+    !group &&
+      section("What stands out", null, findings ?? (measured && empty("Nothing stands out from the noise."))),
     section(
       group ? ["Scores on the group ", named(group.name)] : "Scores",
       group && `${counted(group.items, "item")}. Only the categories that are shares of items can be sliced.`,
       matrix(cells, toCategory, (cell) => itemsBehind(scenario, cell, cell.category, group?.name)),
-      el("p.legend", `Brackets hold 95% intervals. ${MARKS_LEGEND}`, scenario.shelf && " Each number leads to its items."),
+      el(
+        "p.legend",
+        `Brackets hold 95% intervals. ${MARKS_LEGEND}`,
+        scenario.shelf && " Each number leads to its items.",
+      ),
     ),
     section("Not measured", null, fewBullets(remarks(cells, "not_measured", subject))),
     !group && section("Replies without a usable answer", null, outcomeTable(scenario, results.outcomes)),
@@ -47,38 +55,72 @@ async function scenarioOverview(scenario, query, choosers) {
 
 async function combinedOverview(scenarios, domain, choosers) {
   const [first] = report.categories;
-  const [{ cells, findings }, rows] = await Promise.all([load(domain?.file ?? report.everything), load(first.file)]);
+  const [{ cells, findings }, rows] = await Promise.all([
+    load(domain?.file ?? report.everything),
+    load(first.file),
+  ]);
   const toCategory = (category) => href(category, { domain: domain?.name });
   const lead = `${counted(modelsOf(cells).length, "model")} on ${counted(scenarios.length, "scenario")}.`;
   return [
     pageHead("Overview", lead, choosers),
-    section("What stands out", null, findingList(findings, (finding) => toCategory(finding.category))),
+    section(
+      "What stands out",
+      null,
+      findingList(findings, (finding) => toCategory(finding.category)),
+    ),
     section(
       "Scores",
       null,
       matrix(cells, toCategory, (cell) => toCategory(cell.category)),
-      el("p.legend", `Each value is over the scenarios that measure it, with the 95% interval of its rank. ${MARKS_LEGEND}`),
+      el(
+        "p.legend",
+        `Each value is over the scenarios that measure it, with the 95% interval of its rank. ${MARKS_LEGEND}`,
+      ),
     ),
     section("Not measured", null, fewBullets(remarks(cells, "not_measured", (cell) => cell.category))),
-    section(`${capitalised(first.name)} by scenario`, null, scenarioTable(first.name, rows, scenarios, "overview")),
+    section(
+      `${capitalised(first.name)} by scenario`,
+      null,
+      scenarioTable(first.name, rows, scenarios, "overview"),
+    ),
   ];
 }
 
 function matrix(cells, categoryAddress, cellAddress) {
   const byCategory = groupedBy(cells, (cell) => cell.category);
   const categories = report.categories.map(({ name }) => name).filter((name) => byCategory.has(name));
-  const heading = (category) => {
-    const own = byCategory.get(category);
-    const example = own.find((cell) => cell.value != null) ?? own[0];
-    return [link(categoryAddress(category), capitalised(category)), el("span.metric", metricName(example))];
-  };
+  const heading = (category) => [
+    link(categoryAddress(category), capitalised(category)),
+    sharedMetric(byCategory.get(category)),
+  ];
   const entry = (model, category) => {
     const cell = byCategory.get(category).find((each) => each.model === model);
     // A phone shows each row as a card, with no column headings.
-    return [el("div.caption", heading(category)), cellView(cell, cell && cellAddress(cell))];
+    return [
+      el("div.caption", heading(category)),
+      cellView(cell, cell && cellAddress(cell)),
+      ownMetric(cell, byCategory.get(category)),
+    ];
   };
-  const rows = modelsOf(cells).map((model) => [modelName(model), ...categories.map((each) => entry(model, each))]);
+  const rows = modelsOf(cells).map((model) => [
+    modelName(model),
+    ...categories.map((each) => entry(model, each)),
+  ]);
   return table(["Model", ...categories.map(heading)], rows, "matrix");
+}
+
+function metricNames(cells) {
+  return distinct(cells.filter((cell) => cell.value != null).map(metricName));
+}
+
+function sharedMetric(cells) {
+  const names = metricNames(cells);
+  return el("span.metric", names.length > 1 ? "metrics differ" : (names[0] ?? metricName(cells[0])));
+}
+
+/** Imported results may put unlike metrics side by side, and each then names its own. */
+function ownMetric(cell, beside) {
+  return cell?.value != null && metricNames(beside).length > 1 && el("span.metric", metricName(cell));
 }
 
 /** One category's headline on each scenario. */
@@ -87,11 +129,13 @@ function scenarioTable(category, rows, scenarios, view) {
   const kept = rows.filter((row) => byName.has(row.scenario));
   const models = modelsOf(kept.flatMap((row) => row.cells));
   const line = ({ scenario, cells }) => {
-    const example = cells.find((cell) => !cell.not_measured) ?? cells[0];
     const entries = models.map((model) => cells.find((cell) => cell.model === model));
     return [
-      [link(href(view, { scenario }), named(scenario)), el("span.metric", metricName(example))],
-      ...entries.map((cell) => cellView(cell, cell && itemsBehind(byName.get(scenario), cell, category))),
+      [link(href(view, { scenario }), named(scenario)), sharedMetric(cells)],
+      ...entries.map((cell) => [
+        cellView(cell, cell && itemsBehind(byName.get(scenario), cell, category)),
+        ownMetric(cell, cells),
+      ]),
     ];
   };
   return kept.length ? table(["Scenario", ...models.map(modelName)], kept.map(line)) : null;
@@ -100,7 +144,11 @@ function scenarioTable(category, rows, scenarios, view) {
 function outcomeTable(scenario, outcomes) {
   const asked = outcomes.filter((outcome) => outcome.items);
   const count = (outcome, fault) => {
-    const address = href("items", { scenario: scenario.name, model: outcome.model, show: FAULT_COLUMNS[fault] });
+    const address = href("items", {
+      scenario: scenario.name,
+      model: outcome.model,
+      show: FAULT_COLUMNS[fault],
+    });
     const text = outcome[fault].toLocaleString("en");
     return outcome[fault] && scenario.shelf ? link(address, text) : el("span.muted", text);
   };

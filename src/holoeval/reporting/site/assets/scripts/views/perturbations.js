@@ -19,7 +19,12 @@ function perturbationFigures({ scenario, cells, plotted, plotChooser }) {
     "accuracy",
   );
   const figures = present([drops, groups]);
-  if (!figures.length) return byModelChart("Worst case", "With 95% intervals.", cells.filter((cell) => cell.headline));
+  if (!figures.length)
+    return byModelChart(
+      "Worst case",
+      "With 95% intervals.",
+      cells.filter((cell) => cell.headline),
+    );
   const flipped = href("items", { scenario: scenario.name, show: "flipped", copy: cells[0].category });
   return [
     plotChooser,

@@ -6,21 +6,32 @@ function boardChoices({ board, grid, why_no_mean: whyNoMean }, query) {
   const scenarios = grid.scenarios.filter((scenario) => !query.getAll("no-scenario").includes(scenario));
   const rules = Object.keys(RULES).filter((rule) => rule !== "mean-score" || !whyNoMean);
   const rule = rules.includes(query.get("rule")) ? query.get("rule") : board.rule;
-  const changed = rule !== board.rule || models.length < grid.models.length || scenarios.length < grid.scenarios.length;
+  const changed =
+    rule !== board.rule || models.length < grid.models.length || scenarios.length < grid.scenarios.length;
   return { models, scenarios, rules, rule, changed, order: rerank(grid, rule, models, scenarios) };
 }
 
 function ruleChooser({ why_no_mean: whyNoMean }, { rules, rule }) {
   return [
-    chooser("Rule", "rule", rules.map((each) => [each, capitalised(RULES[each])]), rule),
+    chooser(
+      "Rule",
+      "rule",
+      rules.map((each) => [each, capitalised(RULES[each])]),
+      rule,
+    ),
     whyNoMean && el("p.legend", "There is no mean score, since ", named(whyNoMean), "."),
   ];
 }
 
 function boardTicks({ grid }, { models, scenarios }) {
   const ticks = (legend, name, all, ticked) =>
-    all.length > 1 && tickBoxes(legend, all, ticked, (kept) => change({ [name]: all.filter((each) => !kept.includes(each)) }));
-  return el("div", ticks("Models", "no-model", grid.models, models), ticks("Scenarios", "no-scenario", grid.scenarios, scenarios));
+    all.length > 1 &&
+    tickBoxes(legend, all, ticked, (kept) => change({ [name]: all.filter((each) => !kept.includes(each)) }));
+  return el(
+    "div",
+    ticks("Models", "no-model", grid.models, models),
+    ticks("Scenarios", "no-scenario", grid.scenarios, scenarios),
+  );
 }
 
 function rerankedVerdict({ order, rule }) {
@@ -43,6 +54,10 @@ function rerankedTable(ranking, { order, rule }) {
   ]);
   return [
     table(["Model", valueHeading(ranking, rule), "Move"], rows, "numbers.standings"),
-    el("p.legend", "Rank intervals hold only for the full board. ", link(href("board", { category: board.category }), "Undo the changes")),
+    el(
+      "p.legend",
+      "Rank intervals hold only for the full board. ",
+      link(href("board", { category: board.category }), "Undo the changes"),
+    ),
   ];
 }
