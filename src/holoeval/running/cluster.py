@@ -142,7 +142,8 @@ class Cluster:
 
         if not ray.is_initialized():
             self._connect()
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        known = ray.nodes()  # type: ignore[no-untyped-call, unused-ignore]
+        nodes = [node["Resources"] for node in known if node["Alive"]]
         count, resources = placement(nodes, self._wanted)
         actor = ray.remote(Replica).options(max_restarts=-1, **resources)
         self.workers = [actor.remote() for _ in range(count)]
