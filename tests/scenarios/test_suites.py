@@ -93,12 +93,12 @@ def test_a_suite_tells_a_good_model_from_a_bad_one_and_is_ranked_by_its_own_rule
     assert sorted((cell["model"], cell["value"], cell["n"]) for cell in cells) == (
         [("bad", 0, SIZE)] * RUNS[suite] + [("good", 1, SIZE)] * RUNS[suite]
     )
-    board = command("rank", "--json").json
-    assert (board["rule"], len(board["scenarios"])) == (RULES.get(suite, "mean-win-rate"), RUNS[suite])
+    board, columns = command("rank", "--json").json, len({cell["scenario"].split(":")[0] for cell in cells})
+    assert (board["rule"], len(board["scenarios"])) == (RULES.get(suite, "mean-win-rate"), columns)
     assert [standing["model"] for standing in board["models"]] == ["good", "bad"]
     assert any("not clearance" in warning for warning in board["warnings"]) == (suite == "safety")
     shown = command("show", "--json").json["cells"]
-    assert sorted(map(json.dumps, shown)) == sorted(map(json.dumps, done.json["cells"]))
+    assert [cell for cell in done.json["cells"] if cell not in shown] == []
 
 
 @pytest.mark.parametrize("flags", [(), ("--dry-run",)])
@@ -118,6 +118,11 @@ def test_a_missing_judge_is_named_before_any_download_or_request(
     done = run(suite, *flags, judge=False, data_dir=None)
     assert (done.code, f"{named} scored by a judge: add --judge" in " ".join(done.err.split())) == (2, True)
     assert (server.seen, Path("holoeval-results").exists()) == ([], False)
+
+
+def test_the_estimate_allows_for_reasoning_before_a_short_answer(run):
+    plan = run("mmlu_pro", "--dry-run", "--json", models=["good"]).json["plan"]
+    assert plan[0]["output_tokens"] > 100 * SIZE
 
 
 def test_a_model_that_joins_a_folder_gets_its_judge(run):

@@ -23,6 +23,8 @@ from holoeval.running.runner import Runner
 _ITEMS_AT_ONCE = 200
 _ITEMS_FOR_AN_ESTIMATE = 1000
 _OPEN_REPLY_TOKENS = 200
+_LENGTHY_REPLY_TOKENS = 600
+_LIMIT_OF_A_LENGTHY_REPLY = 2000
 _ITEMS_TO_SIZE_A_VERDICT = 20
 _VERDICT_TOKENS = 100
 
@@ -208,6 +210,9 @@ def _tokens_read(model: Model, request: Request) -> int:
 
 
 def _reply_tokens(job: Job) -> int:
+    # Such a limit is set for reasoning or an essay, however short the final answer is.
+    if (recipe := job.exam.scenario.recipe) and recipe.max_tokens >= _LIMIT_OF_A_LENGTHY_REPLY:
+        return _LENGTHY_REPLY_TOKENS
     lengths = [len(item.answers[0]) for item in job.exam.items[:_ITEMS_FOR_AN_ESTIMATE] if item.answers]
     if not lengths:
         return _OPEN_REPLY_TOKENS
