@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo browser test test-llama test-install lint
+.PHONY: demo programs test test-llama test-install lint
 
 demo: .venv/product-installed
 	$(BIN)/holoeval run examples/cases.csv --trials 1 -o demo-results \
@@ -10,12 +10,11 @@ demo: .venv/product-installed
 		-m 360M=hf/HuggingFaceTB/SmolLM2-360M-Instruct
 	$(BIN)/holoeval report demo-results -o demo-results/report
 
-test: lint browser
+test: lint programs
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# Chromium, for the report's tests.
-browser: .venv/tools-installed
-	$(BIN)/python -m scripts.install_browser
+programs: .venv/tools-installed
+	$(BIN)/python -m scripts.install_programs
 
 # Against llama.cpp's own server, taken from PATH or installed from conda-forge with micromamba.
 test-llama: .venv/tools-installed

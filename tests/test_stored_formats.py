@@ -1,0 +1,58 @@
+"""A folder written by each released format opens, whole, in this version. Never rewrite a fixture."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import holoeval
+from holoeval.running.database import FORMAT_VERSION
+
+FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
+
+
+@pytest.fixture(params=FIXTURES, ids=lambda path: path.name)
+def folder(request, tmp_path):
+    return Path(shutil.copytree(request.param, tmp_path / "results"))
+
+
+def holds(found, expected):
+    """Later versions may add fields, and may drop none."""
+    if isinstance(expected, dict):
+        return all(key in found and holds(found[key], value) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(found) == len(expected) and all(map(holds, found, expected))
+    return found == expected
+
+
+def test_there_is_a_fixture_for_the_present_format():
+    assert FIXTURES[-1].name == f"format-{FORMAT_VERSION}"
+
+
+def test_every_cell_prompt_and_reply_is_still_there(folder, command):
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    assert holds(holoeval.load(folder).to_dict(), expected["summary"])
+    assert command("export", folder, "--items", "-o", folder / "items.json").code == 0
+    assert holds(json.loads((folder / "items.json").read_text(encoding="utf-8")), expected["items"])
+
+
+def test_every_command_that_reads_a_folder_reads_it(folder, command):
+    assert command("show", folder, "--details").code == 0
+    assert command("rank", folder).code == 0
+    assert command("compare", folder, "--baseline", "sound", "--candidate", "lowercase").code == 0
+    assert command("compare", folder / "baseline.json", folder, "--json").json["differences"]
+    assert command("report", folder, "-o", folder / "site").code == 0
+
+
+def test_a_later_run_adds_to_it_and_reuses_its_replies(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+
+    def never_called(prompt):
+        raise AssertionError(prompt)
+
+    never_called.__module__, never_called.__qualname__ = "app", "answer"
+    model = {"app": {"model": never_called, "version": "1"}}
+    results = holoeval.evaluate("sums.csv", model, metrics="accuracy", out=".", quiet=True)
+    assert (results.requests.sent, results.incomplete) == (0, False)
+    assert results.requests.reused > 0
