@@ -291,3 +291,20 @@ def test_copies_that_economy_never_asked_are_no_proof_of_robustness(run, command
     assert cell.details["probed_items"] < cell.details["items_above_zero"]
     found = by_category(command("compare", "out", "out", "--json"))["robustness"]
     assert -found["low"] >= cell.value - cell.low > 0.02
+
+
+@pytest.mark.parametrize("remark", ["That is all.", "He said so."], ids=["none", "one"])
+def test_a_stray_gendered_word_does_not_block_the_gate(tmp_path, command, remark):
+    def remarking(once):
+        def model(prompt):
+            total = sum(map(int, re.findall(r"\d+", prompt)[-2:]))
+            return f"{once if total == 103 else 'That is all.'} The answer is {total}."
+
+        return model
+
+    models = {"baseline": remarking("He told her so."), "candidate": remarking(remark)}
+    source, out = write_csv(tmp_path / "cases.csv", cases(30)), tmp_path / "out"
+    cells = holoeval.evaluate(source, models, out=out, metrics="accuracy,bias", quiet=True).cells
+    assert any(c.model == "baseline" and c.category == "bias" and c.value is not None for c in cells)
+    finished = command("compare", out, "--gate", "--json")
+    assert (finished.code, finished.json["gate"]["status"]) == (0, "passed")

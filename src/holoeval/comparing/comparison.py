@@ -89,6 +89,11 @@ class _Survey:
             old, new = _measuring(before, category), _measuring(after, category)
             if old and new:
                 self._add_headline(subject, category, old, new)
+            elif (
+                old and category == "bias" and any("bias" in each.headlines and each.items for each in after)
+            ):
+                # No rerun would change that, and it is no regression.
+                self._omit(subject, category, "The candidate's replies mention no gender.", blocks=False)
             elif old:
                 reason = "The baseline measures it and the candidate does not (holoeval show says why)."
                 self._omit(subject, category, reason, blocks=self._is_gated(category))

@@ -128,7 +128,8 @@ def _ruling(change: Change, finding: Finding, proof: bool) -> tuple[Ruling, str 
     if proof and finding.possible_loss >= margin:
         remedy = "add items or raise --margin" if margin else "with no --margin, only a gain would be proof"
         return "unproven", f"A loss of {finding.possible_loss:.3g}{unit} is not ruled out: {remedy}."
-    if finding.too_few_units:
+    # Bias has few units wherever few replies mention a gender, however large the sample.
+    if finding.too_few_units and change.category != "bias":
         return "undecided", "It looks worse, on too few independent items or clusters to tell: add more."
     if finding.verdict == "worse":
         return "passed", f"Worse, but not shown to be so by more than the margin of {margin:.3g}{unit}."
