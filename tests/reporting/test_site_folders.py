@@ -106,6 +106,14 @@ def test_a_suite_is_sliced_by_domain_and_scenario(suite, site_of, read):
     visit_every_view(reader)
 
 
+def test_the_runs_of_a_scenario_count_once_as_on_the_terminal_board(suite, site_of, read):
+    for subject in ("anatomy", "law"):
+        store(suite, f"mmlu:subject={subject}", {"spiky": scored(0.1), "steady": scored(0.9)})
+    reader = read(site_of(suite), "board?no-scenario=imdb")
+    assert standings(reader) == expected(rank([suite], Choices(ignore=["imdb"])))
+    assert reader.open("overview?scenario=mmlu:subject=law").texts(".matrix .best .value") == ["90.0%"]
+
+
 def test_cells_with_no_items_and_no_intervals_are_neither_links_nor_winners(tmp_path, site_of, read):
     values = {f"model {n}": scored(n / 40) for n in range(30)}
     reader = read(site_of(store(tmp_path / "bare", "table", values, with_items=False, cell={"n": 0})))

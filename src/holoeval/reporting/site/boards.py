@@ -16,13 +16,14 @@ from holoeval.ranking.runs import by_scenario
 from holoeval.ranking.sensitivity import leader_changes
 from holoeval.ranking.summary import summary
 from holoeval.records import Cell
-from holoeval.reporting.site.cells import marks_on, shown
+from holoeval.reporting.site.cells import Mark, marks_on, shown
 from holoeval.reporting.site.privacy import public
 
 
 class Boards:
     def __init__(self, folder: Path, labels: Mapping[str, str]) -> None:
-        sources = read_folders([folder], Mentions("--ignore", ()), Notices())
+        self._notices = Notices()
+        sources = read_folders([folder], Mentions("--ignore", ()), self._notices)
         self._grids = {
             name: replace(grid, models=[labels.get(model, public(model)) for model in grid.models])
             for name, grid in sources.grids.items()
@@ -46,6 +47,13 @@ class Boards:
             self._boards[key] = contest.board() if contest and contest.grid.models else None
         return self._boards[key]
 
+    def marks(self, category: str, scenario: str) -> dict[str, Mark]:
+        """By the scores themselves, whatever rule its suite is ranked by."""
+        grid = self._grids.get(category)
+        if grid is None or not any(kept := [column.name == scenario for column in grid.columns]):
+            return {}
+        return marks_on(Contest.of(grid.with_columns(kept), "mean-score").board())
+
     def best_first(self, models: Collection[str]) -> list[str]:
         """By the first category that has a board, then by name."""
         whole = (
@@ -55,12 +63,12 @@ class Boards:
         ranks = {standing.model: standing.rank for standing in board.models} if board else {}
         return sorted(models, key=lambda model: (ranks.get(model, math.inf), model))
 
-    def document(self, scenarios: Collection[str], headlines: Sequence[Cell]) -> list[dict[str, Any]]:
+    def document(self, scenarios: Collection[str], headlines: Sequence[Cell]) -> dict[str, Any]:
         """Each category's board, what would change its leader, and the scores that the reader can re-rank."""
         boards = [board for name in self._grids if (board := self.over(name, scenarios))]
         documents = []
         for board in boards:
-            grid = by_scenario(self._grids[board.category], Notices())
+            grid = by_scenario(self._grids[board.category], self._notices)
             changes = leader_changes(_contest(grid), board.models[0].model, boards)
             documents.append(
                 {
@@ -78,7 +86,7 @@ class Boards:
                     },
                 }
             )
-        return documents
+        return {"boards": documents, "notes": [*map(public, self._notices.sentences())]}
 
     def matrix(self, scenarios: Collection[str], headlines: Sequence[Cell]) -> dict[str, Any]:
         """Several scenarios at once: each model's value under the board's rule, with its rank interval."""

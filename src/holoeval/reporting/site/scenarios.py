@@ -15,7 +15,7 @@ from holoeval.reporting.findings import TERMINAL_HINT, findings
 from holoeval.reporting.matrix import caveats
 from holoeval.reporting.numbers import is_share
 from holoeval.reporting.site.boards import Boards
-from holoeval.reporting.site.cells import Mark, marks_by_intervals, marks_on, shown
+from holoeval.reporting.site.cells import marks_by_intervals, shown
 from holoeval.reporting.site.items import is_right_or_wrong
 from holoeval.stats.intervals import proportion
 from holoeval.stats.rank_checks import pareto_set
@@ -29,15 +29,13 @@ _COSTS = ("denoised_seconds", "cost_per_1000_requests")
 def scenario_document(archive: Archive, evaluations: Sequence[Evaluation], boards: Boards) -> dict[str, Any]:
     summary, scenario = Summary.of(evaluations, RequestCounts()), evaluations[0].scenario
     names = {outcome.model: outcome.model for outcome in summary.outcomes}
-    marks: dict[str, dict[str, Mark]] = {
-        category: marks_on(board) for category in CATEGORIES if (board := boards.over(category, [scenario]))
-    }
+    marks = {category: boards.marks(category, scenario) for category in CATEGORIES}
     asked = [evaluation.setup for evaluation in evaluations if not evaluation.setup.skipped]
     return {
         "protocol": asked[-1].stamp.protocol.in_words() if asked else None,
         "right_or_wrong": bool(asked) and is_right_or_wrong(asked[0].task),
         "cells": [
-            shown(cell, marks.get(cell.category, {}).get(cell.model) if cell.headline else None)
+            shown(cell, marks[cell.category].get(cell.model) if cell.headline else None)
             for cell in summary.cells
         ],
         "findings": list(_findings(summary.cells, list(names))),

@@ -6,7 +6,7 @@ const SPELLINGS = new Map(
   ["ECE", "BBQ", "F1", "FLOPs", "Brier", "Platt"].map((word) => [word.toLowerCase(), word]),
 );
 const MARKS_LEGEND =
-  "★ ahead of all others beyond noise. ≈ within noise of the best. ↑ higher is better, ↓ lower is better.";
+  "★ ahead beyond noise. ≈ within noise of the best. Arrows point to better.";
 
 function cellView(cell, address) {
   if (!cell) return el("span.muted", "–");

@@ -12,7 +12,7 @@ const RESAMPLED = {
 };
 
 async function boardView(query) {
-  const boards = await load(report.boards);
+  const { boards, notes } = await load(report.boards);
   if (!boards.length) return [pageHead("Board"), empty("There are no scores that can be ranked.")];
   const ranking = boards.find(({ board }) => board.category === query.get("category")) ?? boards[0];
   const choices = boardChoices(ranking, query);
@@ -43,6 +43,7 @@ async function boardView(query) {
         "On the full board, with 95% intervals. A tie is within noise of first place.",
         sideBySide(boards, ranking.board),
       ),
+    section("Notes", null, fewBullets(notes.map(named))),
   ];
 }
 

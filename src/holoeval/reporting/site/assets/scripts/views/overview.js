@@ -44,7 +44,7 @@ async function scenarioOverview(scenario, query, choosers) {
       el(
         "p.legend",
         `Brackets hold 95% intervals. ${MARKS_LEGEND}`,
-        scenario.shelf && " Each number leads to its items.",
+        scenario.shelf && " Click a number for its items.",
       ),
     ),
     section("Not measured", null, fewBullets(remarks(cells, "not_measured", subject))),
