@@ -308,3 +308,15 @@ def test_a_stray_gendered_word_does_not_block_the_gate(tmp_path, command, remark
     assert any(c.model == "baseline" and c.category == "bias" and c.value is not None for c in cells)
     finished = command("compare", out, "--gate", "--json")
     assert (finished.code, finished.json["gate"]["status"]) == (0, "passed")
+
+
+def test_a_tiny_scenario_holds_up_the_others_only_if_it_looks_worse(run, command):
+    for out in ("old", "new"):
+        run(out, name="tiny", rows=cases(5))
+    assert "no regression could show" in command("compare", "old", "new", "--gate").err
+    for out in ("old", "new"):
+        run(out)
+    finished = command("compare", "old", "new", "--gate")
+    assert (finished.code, "--margin" in finished.out) == (0, False)
+    run("new", 5, name="tiny", rows=cases(5))
+    assert command("compare", "old", "new", "--gate").code == 3

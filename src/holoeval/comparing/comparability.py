@@ -82,11 +82,14 @@ def obstacles(category: Category, old: Snapshot, new: Snapshot, compared: int, *
             f"Only {shared:,} of the baseline's {len(old.items):,} items were put to the candidate unchanged: "
             "run both on the same items."
         )
-    elif joined and not can_resolve(shared, 1):
-        found.append(f"With {shared} shared items no regression could show: add more.")
     elif paired and compared < _LEAST_SCORED * scored:
         found.append(f"The candidate has a result for only {compared:,} of the baseline's {scored:,} items.")
     return found
+
+
+def too_small(old: Snapshot, new: Snapshot) -> bool:
+    """They share so few items that not even the loss of every one could show a regression."""
+    return bool(old.items and new.items) and not can_resolve(len(old.items.keys() & new.items.keys()), 1)
 
 
 def _protocol(snapshot: Snapshot, category: Category) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from holoeval.comparing.comparability import obstacles, overlap, stamp_differences, unlike_metrics
+from holoeval.comparing.comparability import obstacles, overlap, stamp_differences, too_small, unlike_metrics
 from holoeval.comparing.contrasts import measure
 from holoeval.comparing.differences import Change, difference
 from holoeval.comparing.margins import Margin
@@ -119,9 +119,8 @@ class _Survey:
                 f"write --margin {margin:g}% for {margin:g} points."
             )
         found = obstacles(category, old, new, contrast.estimate.n, paired=contrast.units is not None)
-        self.changes.append(
-            Change(subject, category, old.headlines[category], measured, margin, gated, found)
-        )
+        headline, small = old.headlines[category], too_small(old, new)
+        self.changes.append(Change(subject, category, headline, measured, margin, gated, found, small))
 
     def _is_gated(self, category: Category) -> bool:
         return category != "efficiency" or category in self._margins
@@ -164,5 +163,6 @@ def _gate(differences: Sequence[Difference], omissions: Sequence[Omission]) -> G
     if "regressed" in seen or ("unproven" in seen and "undecided" not in seen):
         return Gate("failed", reasons)
     if "undecided" in seen or "passed" not in seen:
+        reasons = reasons or [f"{d.scenario}: {d.gate_reason}" for d in differences if d.gate_reason][:1]
         return Gate("incomplete", reasons or ["The two sides share no headline that a gate rules on."])
     return Gate("passed", [])

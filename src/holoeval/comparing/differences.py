@@ -26,6 +26,7 @@ class Change:
     margin: float | None
     gated: bool
     obstacles: list[str]
+    too_small: bool
 
     @property
     def question(self) -> Question:
@@ -131,6 +132,9 @@ def _ruling(change: Change, finding: Finding, proof: bool) -> tuple[Ruling, str 
     # Bias has few units wherever few replies mention a gender, however large the sample.
     if finding.too_few_units and change.category != "bias":
         return "undecided", "It looks worse, on too few independent items or clusters to tell: add more."
+    # It cannot pass a gate alone, and nor does it hold up the scenarios that can.
+    if change.too_small:
+        return "not gated", "On so few shared items no regression could show: add more."
     if finding.verdict == "worse":
         return "passed", f"Worse, but not shown to be so by more than the margin of {margin:.3g}{unit}."
     return "passed", None

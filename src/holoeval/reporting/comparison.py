@@ -155,11 +155,11 @@ def _power(difference: Difference) -> str:
 
 
 def _notes(difference: Difference, comparison: Comparison) -> list[str]:
-    excused = comparison.gate and difference.gate == "passed" and difference.gate_reason
-    ungated = (
-        comparison.gate and difference.gate == "not gated" and "Not gated without --margin efficiency=SIZE."
-    )
-    return difference.notes + [note for note in (excused, ungated) if note]
+    if comparison.gate is None or difference.gate not in ("passed", "not gated"):
+        return difference.notes
+    ungated = "Not gated without --margin efficiency=SIZE." if difference.gate == "not gated" else None
+    note = difference.gate_reason or ungated
+    return difference.notes + ([note] if note else [])
 
 
 def _stamp(stamp: StampDifference) -> str:
