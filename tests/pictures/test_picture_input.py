@@ -95,6 +95,9 @@ def test_parquet_holds_its_pictures(tmp_path):
     items = read_scenario(write_shard(tmp_path / "c.parquet", rows)).items
     assert [pictures.content(image) for item in items for image in item.images] == [RED, BLUE]
     assert [item.cluster for item in items] == [None, None]
+    several = [{"question": "What?", "images": [{"bytes": data, "path": ""} for data in (BLUE, RED)]}]
+    (item,) = read_scenario(write_shard(tmp_path / "d.parquet", several)).items
+    assert [pictures.content(image) for image in item.images] == [BLUE, RED]
 
 
 def test_a_picture_is_shown_upright_and_opaque():

@@ -39,7 +39,6 @@ def test_it_scores_matching_pictures_above_mismatched_ones(tmp_path):
         tmp_path / "p.csv", folders, task="image", judge=SMOLVLM, out=tmp_path, quiet=True
     )
     right, wrong = ([row.score for row in results.items() if row.model == name] for name in folders)
-    print(right, wrong)
     assert min(right) > max(wrong) + 0.2
 
 

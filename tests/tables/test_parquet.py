@@ -45,7 +45,7 @@ def test_a_picture_keeps_its_bytes_below_the_table(tmp_path):
     image = struct_array([Array([PICTURE], DataType.binary()), texts("a.png")], fields=fields)
     path = written(tmp_path, image=image)
     assert list(parquet_rows(path)) == [{"image": {"bytes": PICTURE, "path": "a.png"}}]
-    assert read(path) == [{"image": {"bytes": "<6 bytes>", "path": "a.png"}}]
+    assert read(path) == [{"image": "<picture>"}]
 
 
 def test_it_may_be_gzipped(tmp_path):

@@ -152,7 +152,7 @@ def read_prices(path: str | Path) -> dict[str, Price]:
             f"{path} is not a table of prices ({error}): write TOML lines such as {_EXAMPLE}, "
             "or the same in a .json file."
         ) from error
-    prices = {}
+    prices: dict[str, Price] = {}
     for name, entry in table.items():
         try:
             if isinstance(entry, dict) and "image" in entry:

@@ -113,6 +113,7 @@ def _facts(digest: str, data: bytes) -> _Facts:
 
 def _inspect(data: bytes) -> _Facts:
     from PIL import Image as Pillow
+    from PIL import UnidentifiedImageError
 
     if len(data) > MOST_BYTES:
         raise PictureError(f"is larger than {MOST_BYTES // 2**20} MiB; scale it down")
@@ -133,7 +134,7 @@ def _inspect(data: bytes) -> _Facts:
         raise
     except Pillow.DecompressionBombError:
         raise PictureError(_TOO_MANY_PIXELS) from None
-    except Pillow.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise PictureError("is not a PNG, JPEG, WebP, GIF or BMP picture; save it as one of those") from None
     except Exception as error:  # each decoder has errors of its own
         raise PictureError("is damaged or cut short; save it again") from error

@@ -120,7 +120,8 @@ def _clustered(path: Path, items: list[Item]) -> list[Item]:
     for key, item in zip(keys, items, strict=True):
         names[key] = min(names.get(key, item.id), item.id)
     logger.info(
-        "%s: rows that share a passage or a picture, or repeat a question count together in intervals (%d rows, %d clusters).",
+        "%s: rows that share a passage or a picture, or repeat a question, count together in intervals "
+        "(%d rows, %d clusters).",
         *(path, len(items), len(sizes)),
     )
     return [replace(item, cluster=names[key]) for key, item in zip(keys, items, strict=True)]

@@ -68,6 +68,7 @@ def _without_pictures(batch: "RecordBatch") -> "RecordBatch":
 
     for position, name in enumerate(batch.column_names):
         kind = batch.column(position).type
+        kind = kind.value_type or kind  # a list of them, too
         if DataType.is_struct(kind) and {field.name for field in kind.fields} == {"bytes", "path"}:
             marks = Array(["<picture>"] * batch.num_rows, DataType.string())
             batch = batch.set_column(position, name, marks)

@@ -100,7 +100,7 @@ def test_a_server_that_ignores_the_limit_raises_what_is_reserved(serve, caplog):
 def test_an_image_is_never_silently_left_out(serve):
     request = Request((Message("user", (Image("00", "image/png"),)),), max_tokens=1)
     with pytest.raises(InputError, match="images"):
-        ask(serve(chat_reply()).model(), request)
+        ask(serve(chat_reply()).model(chat=False), request)
 
 
 @pytest.mark.parametrize(

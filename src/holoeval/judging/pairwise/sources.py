@@ -67,6 +67,9 @@ def _stored_models(folder: Path) -> list[ModelOutputs]:
 def _written(archive: Archive, evaluation: Evaluation) -> Iterable[Output]:
     if evaluation.setup.task.kind in ("choice", "ranking", "text", "image"):
         return
+    if any(item.images for item in archive.items(evaluation).values()):
+        logger.warning("%s is left out: the pairwise judge is not shown its pictures.", evaluation.scenario)
+        return
     for record in read_records(archive, evaluation):
         if record.score.is_original and record.attempt.replies:
             _, reply = record.exchanges[record.attempt.replies[0]]

@@ -41,9 +41,7 @@ class Job:
 
 def make_job(position: int, request: Request, codec: Codec, checkpoint: Checkpoint) -> Job | Failure:
     if not all(isinstance(part, Text) for message in request.messages for part in message.content):
-        raise InputError(
-            f"The local model '{checkpoint.source}' is run on text alone: serve it to send images."
-        )
+        raise InputError(f"The local model '{checkpoint.source}' takes no images: name a vision model.")
     window = checkpoint.window
     text = codec.prompt_text(request)
     choices: list[Tokens] = []
