@@ -89,7 +89,9 @@ def test_the_text_to_image_suite(studio, command):
     with zipfile.ZipFile("data/mscoco/annotations_trainval2014.zip", "w") as archive:
         archive.writestr("annotations/captions_val2014.json", json.dumps({"annotations": captions}))
     run = ("run", "text-to-image", "-m", studio.painter, "--data-dir", "data", "--json")
-    assert (command(*run).code, studio.seen) == (2, [])
+    unjudged = command("run", "text-to-image", "-m", studio.painter)
+    assert (unjudged.code, studio.seen) == (2, [])
+    assert "draw_bench, mscoco and parti_prompts are scored by a judge" in unjudged.err
     done = command(*run, "--judge", studio.eye)
     assert measured(done) == {
         "draw_bench:category=gary_marcus_et_al": (pytest.approx(0.9), 1),

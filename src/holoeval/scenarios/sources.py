@@ -66,7 +66,8 @@ def suite_runs(suite: str, data_dir: Path | None) -> list[BuiltIn]:
 
 def _run(entry: Entry, values: dict[str, str], data_dir: Path | None, suite: str | None = None) -> BuiltIn:
     load = partial(entry.scenario, values, data_dir, suite)
-    return BuiltIn(entry.run_name(values), load, suite, entry.runs_code, entry.recipe.rubric)
+    judged_by = entry.recipe.grader if entry.kind == "image" else entry.recipe.rubric
+    return BuiltIn(entry.run_name(values), load, suite, entry.runs_code, judged_by)
 
 
 def _chosen(entry: Entry, settings: str) -> dict[str, list[str]]:
