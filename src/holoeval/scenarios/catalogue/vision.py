@@ -21,7 +21,7 @@ _IN_SUITE = {"vision": Member()}
 
 
 def _short(instruction: str, max_tokens: int) -> Recipe:
-    layout = Layout(input_suffix=f"\n{instruction}")
+    layout = Layout(template=f"{{input}}\n{instruction}")
     return Recipe(layout=layout, shots=0, max_tokens=max_tokens, categories=CORE_WITHOUT_TEXT)
 
 
@@ -196,10 +196,15 @@ _EASY_VQA = Origin(
 
 def _easy_vqa(data: Data) -> Content:
     questions = data.file(_EASY_VQA)
-    return Content(
-        _item(n, question, [answer], (), _picture(questions.parent / "images" / f"{int(number)}.png"))
-        for n, (question, answer, number) in enumerate(read_json(questions))
-    )
+
+    def items() -> Iterator[Item]:
+        for n, (question, answer, number) in enumerate(read_json(questions)):
+            picture = _picture(questions.parent / "images" / f"{int(number)}.png")
+            # Told "a single word", small models answer "is there a triangle?" with "Triangle".
+            form = "with a single word" if question.startswith("what") else "yes or no"
+            yield replace(_item(n, question, [answer], (), picture), fields={"form": form})
+
+    return Content(items())
 
 
 declare(
@@ -213,7 +218,7 @@ declare(
         tested_on="real sample",
         kind="short",
         metric="quasi_exact_match",
-        recipe=_short("Answer with a single word.", 5),
+        recipe=_short("Answer {form}.", 5),
         load=_easy_vqa,
     )
 )
