@@ -22,6 +22,7 @@ from holoeval.cli import (
     view,
     winrate,
 )
+from holoeval.cli.help import Command, Group
 from holoeval.cli.list import list_scenarios
 from holoeval.cli.output import fail
 from holoeval.records import HoloevalError
@@ -30,25 +31,26 @@ INTERRUPTED = 130
 
 app = typer.Typer(
     name="holoeval",
+    cls=Group,
     no_args_is_help=True,
     rich_markup_mode=None,
     # A traceback with local variables could show a key.
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(run.run)
-app.command()(show.show)
-app.command()(view.view)
-app.command()(report.report)
-app.command()(rank.rank)
-app.command()(compare.compare)
-app.command()(judge.judge)
-app.command()(winrate.winrate)
+app.command(cls=Command)(run.run)
+app.command(cls=Command)(show.show)
+app.command(cls=Command)(view.view)
+app.command(cls=Command)(report.report)
+app.command(cls=Command)(rank.rank)
+app.command(cls=Command)(compare.compare)
+app.command(cls=Command)(judge.judge)
+app.command(cls=Command)(winrate.winrate)
 app.add_typer(audit.app, name="audit")
-app.command("import")(import_logs.import_logs)
-app.command()(export.export)
-app.command("list")(list_scenarios)
-app.command()(fetch.fetch)
+app.command("import", cls=Command)(import_logs.import_logs)
+app.command(cls=Command)(export.export)
+app.command("list", cls=Command)(list_scenarios)
+app.command(cls=Command)(fetch.fetch)
 
 
 def _print_version(asked: bool) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from holoeval.cli import audit_judge
+from holoeval.cli.help import Command, Group
 from holoeval.cli.output import Json, print_json
 from holoeval.cli.winrate import Ranking
 
@@ -15,12 +16,12 @@ logger = logging.getLogger(__name__)
 FLAGGED = 1
 
 app = typer.Typer(
-    help="Look for gamed answers, or measure a judge.", no_args_is_help=True, rich_markup_mode=None
+    help="Look for gamed answers, or measure a judge.", cls=Group, no_args_is_help=True, rich_markup_mode=None
 )
-app.command()(audit_judge.judge)
+app.command(cls=Command)(audit_judge.judge)
 
 
-@app.command()
+@app.command(cls=Command)
 def outputs(
     paths: Annotated[
         list[Path],
@@ -28,7 +29,10 @@ def outputs(
     ],
     as_json: Json = False,
 ) -> None:
-    """Flag constant, off-topic, truncated or judge-addressing answers, with no judge. Exits with 1 if any is."""
+    """Flag constant, off-topic, truncated or judge-addressing answers.
+
+    It needs no judge, and exits with 1 if a file is flagged.
+    """
     from holoeval.judging.files import files_in, read_outputs
     from holoeval.judging.output_audit import FEWEST_ANSWERS, audit_outputs
     from holoeval.reporting import terminal
@@ -57,13 +61,13 @@ def outputs(
         raise typer.Exit(FLAGGED)
 
 
-@app.command()
+@app.command(cls=Command)
 def leaderboard(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="An AlpacaEval-style leaderboard.csv.")],
     ranking: Ranking = None,
     as_json: Json = False,
 ) -> None:
-    """Measure how far verbosity moves a board's rates, and how well they agree with an outside ranking."""
+    """Check a stored board against verbosity and an outside ranking."""
     from holoeval.judging.leaderboards import agreements, gameability, read_leaderboard, read_rankings
     from holoeval.reporting import terminal
     from holoeval.reporting.win_rates import board_checks

@@ -23,10 +23,10 @@ Chat = Annotated[
     Option("--chat/--no-chat", help="Send a conversation, or plain text.", show_default=False),
 ]
 MaxTokens = Annotated[int | None, text("N", "The most tokens in a reply, reasoning included.")]
-Temperature = Annotated[float | None, text("T", "Default: 0.")]
+Temperature = Annotated[float | None, text("T", "The sampling temperature. Default: 0.")]
 ReasoningEffort = Annotated[str | None, text("LEVEL", "none, minimal, low, medium, high, xhigh or max.")]
 BaseUrl = Annotated[str | None, text("URL", "The server of each model that names none.")]
-ApiKeyEnv = Annotated[str | None, text("NAME", "The environment variable that holds its key.")]
+ApiKeyEnv = Annotated[str | None, text("NAME", "The environment variable that holds the server's key.")]
 ModelVersion = Annotated[
     str | None, text("TEXT", "Change it when the model behind a name changes.", "--model-version")
 ]
@@ -37,7 +37,7 @@ Timeout = Annotated[float | None, text("SECONDS", "The wait for one reply. Defau
 Dtype = Annotated[str | None, text("NAME", "For local models: float32, bfloat16 or float16.")]
 Device = Annotated[str | None, text("NAME", "For local models: cpu, cuda or mps.")]
 DataDir = Annotated[str | None, text("DIR", "Read a built-in from DIR/<name>/ and download nothing.")]
-Prices = Annotated[str | None, text("FILE", "Your own prices per million tokens.")]
+Prices = Annotated[str | None, text("FILE", "Your own prices per million tokens, as TOML or JSON.")]
 MaxCost = Annotated[float | None, text("USD", "Stop, resumably, before spending more than this.")]
 MaxFailures = Annotated[float | None, text("SHARE", "Exit with 3 if more of the items fail. Default: 0.02.")]
 Fresh = Annotated[bool, Option("--fresh", help="Ask again instead of reusing stored replies.")]

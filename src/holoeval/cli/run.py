@@ -1,6 +1,7 @@
 """`holoeval run`."""
 
 import logging
+import shlex
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -33,7 +34,12 @@ def run(
     models: flags.Models = None,
     out: flags.Out = None,
     metrics: Annotated[
-        list[str] | None, text("A,B", "The categories to measure. Default: all seven.")
+        list[str] | None,
+        text(
+            "A,B",
+            "Some of accuracy, calibration, robustness, fairness, bias, toxicity and efficiency, or all. "
+            "Default: all for a file, and HELM's choice for a built-in.",
+        ),
     ] = None,
     limit: Annotated[int | None, text("N", "Evaluate a seeded sample of this many items.")] = None,
     shots: Annotated[
@@ -124,7 +130,12 @@ def run(
     yes: flags.Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Evaluate models and print the score matrix."""
+    """Evaluate models and print the score matrix.
+
+    For example: holoeval run cases.csv -m openai/gpt-4o-mini -m anthropic/claude-haiku-4-5
+
+    Providers: openai (or any compatible server), anthropic, hf, vllm, llamacpp, ollama and litellm.
+    """
     from holoeval import api
     from holoeval.evaluation.run import Run
     from holoeval.reporting import plans
@@ -162,8 +173,12 @@ def run(
         print_json(results.to_dict() | ({"error": stopped} if stopped else {}))
     elif any(cell.value is not None for cell in results.cells) or not stopped:
         show(matrix(results._summary))
+    folder = shlex.quote(str(prepared.folder))
     logger.info(
-        "%s Read them with: holoeval show %s --items", plans.spent_sentence(results.requests), prepared.folder
+        "%s\nRead them with: holoeval show %s --items\nOr in a browser: holoeval view %s",
+        plans.spent_sentence(results.requests),
+        folder,
+        folder,
     )
     if results.incomplete or stopped:
         fail(stopped or incomplete_sentence(results.outcomes), IncompleteError.exit_code, as_json=False)

@@ -59,7 +59,9 @@ def winrate(
     out: Annotated[
         Path | None, typer.Option("-o", "--out", metavar="FILE", help="Also write a leaderboard.csv.")
     ] = None,
-    seed: Annotated[int, typer.Option("--seed", min=0, help="For the resampling behind the intervals.")] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, help="For the resampling behind the intervals.")
+    ] = 0,
     as_json: Json = False,
 ) -> None:
     """Raw and length-controlled win rates from stored verdicts, with gamed answers flagged."""

@@ -1,0 +1,51 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from holoeval.cli.help import _SECTIONS
+from tests.support.manual import COMMANDS, flags_of
+
+
+def listed_flags(text):
+    return re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_lists_each_option_once_in_short_sections_and_shows_no_python(command, name):
+    usage, _, text = command(*name.split(), "--help").out.partition("\n\nArguments:")
+    first_names = [
+        next(flag for flag in each.opts if flag.startswith("--"))
+        for each in COMMANDS[name].params
+        if each.param_type_name == "option"
+    ]
+    assert sorted(listed_flags(text)) == sorted([*first_names, "--help"])
+    assert max(len(listed_flags(section)) for section in text.split("\n\n")) <= 20
+    assert not re.search(r"<(list|str|path|int)|\[\[|\.\.\.[]}]\.\.\.", usage + text)
+
+
+def test_the_options_of_a_run_are_grouped(command):
+    sections = {part.partition(":")[0]: part for part in command("run", "--help").out.split("\n\n")}
+    assert sections["Usage"] == "Usage: holoeval run [OPTIONS] SCENARIO..."
+    assert {"--model", "--out"} <= set(listed_flags(sections["Options"]))
+    assert {"--max-cost", "--economy"} <= set(listed_flags(sections["Cost"]))
+
+
+def test_every_section_names_real_flags():
+    named = {f"--{name}" for names in _SECTIONS.values() for name in names.split()}
+    assert named <= flags_of("run") | flags_of("judge")
+
+
+@pytest.mark.parametrize("group", [[], ["audit"]])
+def test_no_summary_is_cut_short(command, monkeypatch, group):
+    monkeypatch.setenv("COLUMNS", "60")
+    assert "..." not in command(*group, "--help").out.partition("Commands:")[2]
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, atexit; atexit.register(lambda: print(*sys.modules, file=sys.stderr))\n"
+    script += "from holoeval.cli import main; main(['run', '--help'])"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr
+    assert "typer" in loaded.split()
+    assert not {"numpy", "scipy", "aiohttp", "torch", "rich.console"} & set(loaded.split())
