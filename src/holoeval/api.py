@@ -7,14 +7,13 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
-from holoeval.evaluation.archive import Archive, Evaluation
+from holoeval.evaluation.archive import Archive, Evaluation, nothing_finished
 from holoeval.evaluation.entrants import Models
 from holoeval.evaluation.preview import Preview
 from holoeval.evaluation.run import Run
 from holoeval.evaluation.stored import metric_for, rescore
 from holoeval.evaluation.summary import RequestCounts
 from holoeval.metrics.accuracy.catalogue import Metric, find_metric
-from holoeval.records import IncompleteError, InputError
 from holoeval.reporting.findings import incomplete_sentence
 from holoeval.reporting.narration import narration, progress_bar
 from holoeval.reporting.plans import plan_sentence
@@ -106,8 +105,7 @@ def _headlines(evaluation: Evaluation) -> Mapping[str, float | None]:
 def _stored_evaluations(archive: Archive, folder: Path) -> list[Evaluation]:
     evaluations, unfinished = archive.evaluations(), archive.unfinished()
     if not evaluations:
-        error = IncompleteError if unfinished else InputError
-        raise error(f"{folder} holds no finished evaluation: run the command that wrote it again to resume.")
+        raise nothing_finished(folder, unfinished)
     finished = {(evaluation.model, evaluation.scenario) for evaluation in evaluations}
     for model, scenario in unfinished:
         shown = "These are its earlier results." if (model, scenario) in finished else "It is left out."

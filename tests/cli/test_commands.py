@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 import holoeval
 from holoeval.evaluation.options import ModelOptions, ProtocolOptions, RunOptions
 from holoeval.records import CATEGORIES
+from tests.support.judges import judge_server, write_outputs
 from tests.support.planted import cases, write_csv
 
 pytestmark = pytest.mark.usefixtures("sums")
@@ -267,3 +269,24 @@ def test_every_option_has_a_flag_unless_it_describes_one_model(command):
     flags = command("run", "--help").out.replace("model-version", "version")
     flagless = {name for name in names if f"--{name.replace('_', '-')}" not in flags}
     assert flagless == {"parameters", "training_flops", "training_energy_mwh", "training_co2_tonnes"}
+
+
+@pytest.mark.parametrize("words", [["show"], ["rank"], ["compare"], ["export", "-o", "cells.csv"]])
+def test_a_judges_folder_is_sent_to_winrate_and_not_told_to_resume(command, sums, words):
+    for model in ("new", "old"):
+        write_outputs(Path(f"{model}.json"), model, {0: f"A {model} answer."})
+    with judge_server() as server:
+        command(
+            "judge", "new.json", "--reference", "old.json", "--judge", server.model("honest"), "-o", "judged"
+        )
+    finished = command(*words, "judged")
+    assert finished.code == 2
+    assert "use holoeval winrate judged" in finished.err
+
+
+def test_a_run_ends_with_commands_that_can_be_pasted(command, planted, sums):
+    finished = command(
+        "run", sums, "-m", planted.model("perfect"), "--metrics", "accuracy", "-o", "my results"
+    )
+    commands = [shlex.split(line.partition(": holoeval ")[2]) for line in finished.err.splitlines()[-2:]]
+    assert commands == [["show", "my results", "--items"], ["view", "my results"]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from holoeval.comparing.baseline_file import read_baseline, write_baseline
 from holoeval.comparing.snapshots import Snapshot, Texts, snapshot
-from holoeval.evaluation.archive import Archive
+from holoeval.evaluation.archive import Archive, nothing_finished
 from holoeval.records import IncompleteError, InputError
 from holoeval.running.database import Database
 
@@ -29,10 +29,7 @@ class Source:
                 finished = [(each.model, each.scenario) for each in archive.evaluations()]
                 self.unfinished = archive.unfinished()
         if not finished:
-            error = IncompleteError if self.unfinished else InputError
-            raise error(
-                f"{path} holds no finished evaluation: run the command that wrote it again to resume."
-            )
+            raise nothing_finished(path, self.unfinished)
         self.models = sorted({model for model, _ in finished + self.unfinished})
         self.scenarios = sorted({scenario for _, scenario in finished + self.unfinished})
 

@@ -227,3 +227,11 @@ def _sample_id(connection: sqlite3.Connection, items: Sequence[Item]) -> int:
     )
     assert number is not None
     return number
+
+
+def nothing_finished(folder: Path, unfinished: Sequence[object]) -> InputError | IncompleteError:
+    """The error for a folder that has no scores to read."""
+    if not unfinished and (folder / "annotations.json").is_file():
+        return InputError(f"{folder} holds a judge's verdicts, not scores: use holoeval winrate {folder}.")
+    error = IncompleteError if unfinished else InputError
+    return error(f"{folder} holds no finished evaluation: run the command that wrote it again to resume.")

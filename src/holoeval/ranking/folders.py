@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from holoeval.evaluation.archive import Archive
+from holoeval.evaluation.archive import Archive, nothing_finished
 from holoeval.evaluation.item_values import MEANS_OVER_ITEMS, ItemValues, each_item_values
 from holoeval.evaluation.stamps import SUMS_UP, Protocol
 from holoeval.ranking.choices import Mentions
 from holoeval.ranking.grid import Column, Grid
 from holoeval.ranking.headings import scenario_key
 from holoeval.ranking.notices import Notices, listed
-from holoeval.records import CATEGORIES, Category, Cell, IncompleteError, InputError
+from holoeval.records import CATEGORIES, Category, Cell
 from holoeval.running.database import Database
 from holoeval.scenarios.suites import SUITES
 from holoeval.stats.item_draws import ItemTable
@@ -85,13 +85,8 @@ def _read(folder: Path, ignored: Mentions) -> tuple[list[_Entry], list[str]]:
     with closing(Database.for_reading(folder)) as database:
         archive = Archive(database)
         evaluations, unfinished = archive.evaluations(), archive.unfinished()
-        if not evaluations and not unfinished and (folder / "annotations.json").is_file():
-            raise InputError(f"{folder} holds a judge's verdicts, not scores: use holoeval winrate {folder}.")
         if not evaluations:
-            error = IncompleteError if unfinished else InputError
-            raise error(
-                f"{folder} holds no finished evaluation: run the command that wrote it again to resume."
-            )
+            raise nothing_finished(folder, unfinished)
         left_out = {scenario for scenario in {e.scenario for e in evaluations} if ignored.names(scenario)}
         evaluations = [evaluation for evaluation in evaluations if evaluation.scenario not in left_out]
         entries = [

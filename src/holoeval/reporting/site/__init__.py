@@ -7,9 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from holoeval.evaluation.archive import Archive
+from holoeval.evaluation.archive import Archive, nothing_finished
 from holoeval.judging.pairwise.outcome import ANNOTATIONS
-from holoeval.records import IncompleteError, InputError
 from holoeval.reporting.site.evaluations import evaluations_part
 from holoeval.reporting.site.files import Written, site_files
 from holoeval.reporting.site.judging import judging_part
@@ -23,10 +22,7 @@ def write_site(folder: Path, site: Path) -> Written:
         archive = Archive(database)
         evaluations = archive.evaluations()
         if not evaluations and not judged:
-            error = IncompleteError if archive.unfinished() else InputError
-            raise error(
-                f"{folder} holds no finished evaluation: run the command that wrote it again to resume."
-            )
+            raise nothing_finished(folder, archive.unfinished())
         with site_files(site) as files:
             report: dict[str, Any] = {"title": folder.resolve().name, "scenarios": [], "warnings": []}
             if evaluations:
