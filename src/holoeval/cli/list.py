@@ -24,7 +24,10 @@ def list_scenarios(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show the built-in scenarios and suites. A filter matches any part of its field, in any case."""
+    """Show the built-in scenarios and suites.
+
+    A filter matches any part of its field, in any case.
+    """
     from holoeval.reporting import catalogue
     from holoeval.reporting.terminal import show
     from holoeval.scenarios.listing import listing
