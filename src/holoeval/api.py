@@ -110,4 +110,4 @@ def _stored_evaluations(archive: Archive, folder: Path) -> list[Evaluation]:
     for model, scenario in unfinished:
         shown = "These are its earlier results." if (model, scenario) in finished else "It is left out."
         logger.warning("The last run of %s on %s did not finish. %s", model, scenario, shown)
-    return evaluations
+    return sorted(evaluations, key=lambda evaluation: evaluation.setup.named)

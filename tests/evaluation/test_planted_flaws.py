@@ -99,8 +99,5 @@ def test_the_findings_say_it_in_plain_words_within_100_columns(results):
 
 
 def test_stored_and_rescored_results_equal_those_of_the_run(results):
-    def by_model(cells):
-        return sorted(cells, key=lambda cell: cell.model)
-
-    assert by_model(holoeval.load(results.folder).cells) == by_model(results.cells)
-    assert by_model(holoeval.load(results.folder, score="answer_match").cells) == by_model(results.cells)
+    assert holoeval.load(results.folder).cells == results.cells
+    assert holoeval.load(results.folder, score="answer_match").cells == results.cells

@@ -34,7 +34,9 @@ class Job:
         return self.entrant.model
 
 
-def prepare_job(exam: Exam, entrant: Entrant, options: RunOptions, prices: Mapping[str, Price]) -> Job:
+def prepare_job(
+    exam: Exam, entrant: Entrant, options: RunOptions, prices: Mapping[str, Price], named: tuple[float, int]
+) -> Job:
     exam, entrant = fitted(exam, entrant)
     prompter = _prompter(exam, entrant)
     on_ray = options.ray is not None and isinstance(entrant.model, BatchModel)
@@ -53,6 +55,7 @@ def prepare_job(exam: Exam, entrant: Entrant, options: RunOptions, prices: Mappi
         options=exam.options,
         perturbations=exam.perturbation_categories,
         left_out=exam.left_out,
+        named=named,
         confidence=exam.confidence,
         target_accuracy=options.target_accuracy,
         max_failures=options.max_failures,

@@ -1,6 +1,7 @@
 """A whole run: check everything that can be checked, then ask, score and store."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -52,6 +53,7 @@ class Run:
         self.jobs: list[Job] = []
         self._finished: list[Evaluation] = []
         self._gaps: list[Evaluation] = []
+        self._started = time.time()
         self._may_stop_early: list[str] = []
         self._cluster = _cluster(self.options)
         self._prices = read_prices(self.options.prices) if self.options.prices else {}
@@ -104,13 +106,15 @@ class Run:
             if not source.in_suite:
                 raise
             categories = self.options.metrics or CATEGORIES
+            named = (self._started, len(self.jobs) + len(self._gaps))
             self._gaps += [
-                skips.unavailable(e, source.name, source.argument, categories, str(error))
+                skips.unavailable(e, source.name, source.argument, categories, str(error), named)
                 for e in self._entrants
             ]
             return
         for entrant in self._entrants:
-            job = prepare_job(exam, entrant, self.options, self._prices)
+            named = (self._started, len(self.jobs) + len(self._gaps))
+            job = prepare_job(exam, entrant, self.options, self._prices, named)
             if reason := why_unfit(job.model, exam) or why_unable(entrant, exam.protocol.method):
                 self._gaps.append(skips.unable(job, reason))
             else:

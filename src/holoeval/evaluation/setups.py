@@ -34,6 +34,8 @@ class Setup(Struct, frozen=True, kw_only=True):
     """Under --economy, how many items of `shuffled_by_cluster` had their copies asked."""
     widening: float = 1.0
     """The factor on intervals that makes up for stopping once one model was ahead."""
+    named: tuple[float, int] = (0.0, 0)
+    """When it was prepared, and its place in its run. Models finish in any order, and are shown in this one."""
     skipped: bool = False
     """Nothing was asked, as the data was out of reach or the model cannot do the task. It has no items."""
     imported: str | None = None

@@ -32,7 +32,12 @@ def unable(job: Job, reason: str) -> Evaluation:
 
 
 def unavailable(
-    entrant: Entrant, scenario: str, source: str, categories: Sequence[Category], reason: str
+    entrant: Entrant,
+    scenario: str,
+    source: str,
+    categories: Sequence[Category],
+    reason: str,
+    named: tuple[float, int],
 ) -> Evaluation:
     stamp = Stamp(
         model=entrant.label, scenario=scenario, categories=tuple(categories), protocol=_NO_PROTOCOL, tested={}
@@ -43,6 +48,7 @@ def unavailable(
         source=source,
         argument=entrant.argument,
         options=ProtocolOptions(),
+        named=named,
         facts=ModelFacts(name=entrant.model.spec.name),
     )
     return _skipped(setup, reason)
