@@ -29,9 +29,9 @@ def test_each_headline_is_the_mean_of_its_items(folder):
             assert set(found) == set(MEANS_OVER_ITEMS)
             for cell in evaluation.cells:
                 if cell.headline and cell.category in found:
-                    ids, values, clusters = found[cell.category]
-                    assert (len(ids), len(set(clusters))) == (cell.n, 8)
-                    assert values.mean() == pytest.approx(cell.value)
+                    items = found[cell.category]
+                    assert (len(items.ids), len(set(items.clusters))) == (cell.n, 8)
+                    assert items.values.mean() == pytest.approx(cell.value)
 
 
 @pytest.mark.parametrize("stored", [{"with_items": False}, {"cell": {"category": "toxicity"}}])
