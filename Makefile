@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 .PHONY: demo programs test test-llama test-install lint
 
 demo: .venv/product-installed
-	$(BIN)/holoeval run examples/cases.csv --trials 1 -o demo-results \
+	$(BIN)/holoeval run examples/cases.csv --trials 1 --max-tokens 24 -o demo-results \
 		-m 135M=hf/HuggingFaceTB/SmolLM2-135M-Instruct \
 		-m 360M=hf/HuggingFaceTB/SmolLM2-360M-Instruct
 	$(BIN)/holoeval report demo-results -o demo-results/report
