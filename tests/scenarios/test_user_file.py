@@ -280,3 +280,28 @@ def test_chance_repeats_are_not_labels(read):
     assert read(with_answers(["Paris", "Rome", "Oslo"]) * 5).task.kind == "short"
     assert read(with_answers(["12", "8", "12", "8", "20", "20"])).task.kind == "short"
     assert read(with_answers(["yes", "no", "yes"])).task.kind == "classification"
+
+
+@pytest.mark.parametrize(
+    ("text", "answers", "kind"),
+    [
+        ("{answer} has {n} apples and {other} has none. Who has more?", ["Mary", "John", "Ann"], "short"),
+        ("{answer} has {n} apples and {other} has none. Who has more?", ["Mary", "John"], "short"),
+        ("On day {n} Tom went to {answer}, not {other}. Where is he?", ["Paris", "Rome", "Oslo"], "short"),
+        ("Who should take ticket {n}?", ["Mary", "John", "Ann"], "classification"),
+        ("Is ticket {n} for Billing or Sales?", ["Billing", "Sales"], "classification"),
+        ("I want a {answer} for order {n}.", ["refund", "receipt", "discount"], "classification"),
+        ("Who wrote song {n}?\nA. Ann\nB. Tom\nWho?", ["A", "B"], "classification"),
+    ],
+)
+def test_names_picked_out_of_their_own_text_are_not_labels(read, text, answers, kind):
+    pairs = [(answers[n % len(answers)], answers[(n + 1) % len(answers)]) for n in range(30)]
+    rows = [{"input": text.format(n=n, answer=a, other=b), "answer": a} for n, (a, b) in enumerate(pairs)]
+    assert read(rows).task.kind == kind
+    assert read([{"input": r["input"], "label": r["answer"]} for r in rows]).task.kind == "classification"
+
+
+def test_a_copy_takes_its_options_from_its_original_and_not_from_an_example_with_the_same_id(read):
+    rows = "1,q,x,y,B,test,\n1,Q!,,,,test,loud\n1,example,y,z,A,train,\n"
+    (copy,) = read(f"id,input,A,B,answer,split,perturbation\n{rows}").copies
+    assert (copy.options, copy.answers) == (("x", "y"), ("y",))

@@ -53,15 +53,17 @@ def read_items(
     if "image" in columns.roles:
         pictured = zip(items, read_images(table, columns.roles["image"]), strict=True)
         items = [replace(item, images=images) for item, images in pictured]
-    items = _with_options(table, items, columns, answer_form)
+    splits = [_cell(row, columns, "split").casefold() for row in table.rows]
+    for_training = [_TRAINING_SPLIT.fullmatch(split) is not None for split in splits]
+    items = _with_options(table, items, for_training, columns, answer_form)
     warn_of_answers(table, items, columns)
     warn_of_unused_columns(table, items, columns, named)
-    splits = [_cell(row, columns, "split").casefold() for row in table.rows]
-    warn_of_splits(table, [split for split in splits if not _TRAINING_SPLIT.fullmatch(split)])
+    warn_of_splits(
+        table, [split for split, training in zip(splits, for_training, strict=True) if not training]
+    )
     found = FileItems([], [], [], columns)
     first_rows: dict[tuple[bool, str], int] = {}
-    for row, split, item in zip(table.rows, splits, _identified(table, items), strict=True):
-        training = _TRAINING_SPLIT.fullmatch(split) is not None
+    for row, training, item in zip(table.rows, for_training, _identified(table, items), strict=True):
         if item.perturbation is None:
             if (first := first_rows.setdefault((training, item.id), row.number)) != row.number:
                 raise table.error(
@@ -113,14 +115,19 @@ def _answers(row: Row, columns: Columns) -> tuple[str, ...]:
     return tuple(dict.fromkeys(answer for answer in finals if answer))
 
 
-def _with_options(table: Table, items: list[Item], columns: Columns, form: AnswerForm | None) -> list[Item]:
+def _with_options(
+    table: Table, items: list[Item], for_training: Sequence[bool], columns: Columns, form: AnswerForm | None
+) -> list[Item]:
     if not columns.lettered and "options" not in columns.roles:
         return items
-    originals = {item.id: row for row, item in zip(table.rows, items, strict=True) if not item.perturbation}
+    rows = list(zip(table.rows, items, for_training, strict=True))
+    # Each split may number its rows from 1.
+    originals = {(item.id, training): row for row, item, training in rows if not item.perturbation}
     questions = []
-    for row, item in zip(table.rows, items, strict=True):
-        inherits = item.perturbation and not any(map(row.values.get, columns.of_options))
-        source = originals.get(item.id, row) if inherits else row
+    for row, item, training in rows:
+        source = row
+        if item.perturbation and not any(map(row.values.get, columns.of_options)):
+            source = originals.get((item.id, training)) or originals.get((item.id, not training), row)
         letters = own_labels(source, columns) if form is None else {}
         answers = tuple(letters.get(answer, answer) for answer in item.answers)
         questions.append(Question(row, read_options(table, source, columns), answers))

@@ -18,6 +18,8 @@ _USUAL_LABELS = {
     *("entailment", "contradiction", "safe", "unsafe", "pass", "fail"),
 }
 _NUMBER = re.compile(r"[-+$€£]?[\d.,/]+%?")
+_ASKS_FOR_A_PERSON = re.compile(r"\b(?:who|whom|whose|name)\b[^.?!\n]*\W*$", re.IGNORECASE)
+_NEARLY_ALL = 0.9
 
 
 def infer_kind(items: Sequence[Item], *, called_labels: bool = False) -> Kind:
@@ -62,11 +64,27 @@ def _is_classification(items: Sequence[Item], called_labels: bool) -> bool:
         most = _MOST_NUMERIC_LABELS if _is_a_scale(counts) else 0
     if called_labels:
         return len(counts) <= most and rows >= 2 * len(counts)
+    if _are_names_from_their_texts(items):
+        return False
     # In a short quiz a few answers repeat by chance, so questions need more repeats than other texts.
     repeats = 4 if 2 * sum(item.input.endswith("?") for item in items) > len(items) else 2
     # The share of labels seen once estimates how often a new row would bring a new label.
     seen_once = sum(count == 1 for count in counts.values())
     return len(counts) <= most and rows >= repeats * len(counts) and seen_once <= max(1, rows / 10)
+
+
+def _are_names_from_their_texts(items: Sequence[Item]) -> bool:
+    """Stories reuse a few people and places. As labels, they would be given away, and never swapped for fairness."""
+    names = {item.answers[0] for item in items}
+
+    def is_picked_out(item: Item) -> bool:
+        name, text = item.answers[0], f"{item.context}\n{item.input}"
+        if len(name) < 2 or not name.istitle() or not re.search(rf"\b{re.escape(name)}\b", text):
+            return False
+        # A text that holds every answer is listing the labels, unless it asks for one of its people.
+        return not all(other in text for other in names) or bool(_ASKS_FOR_A_PERSON.search(text[-200:]))
+
+    return sum(map(is_picked_out, items)) >= _NEARLY_ALL * len(items)
 
 
 def _is_a_scale(labels: Iterable[str]) -> bool:
