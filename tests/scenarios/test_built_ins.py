@@ -171,3 +171,8 @@ def test_a_hub_data_set_is_read_from_parquet(monkeypatch, tmp_path):
         scenario = load("wmt_14:de-en")
     assert [(item.input, item.answers) for item in scenario.items] == [("Guten Tag", ("Good day",))]
     assert len(scenario.train) == 1
+
+
+def test_parameters_may_be_longer_than_a_files_name():
+    subjects = SCENARIOS["mmlu"].parameters["subject"][:20]
+    assert len(built_ins("mmlu:" + ",".join(f"subject={name}" for name in subjects), None)) == 20

@@ -13,7 +13,7 @@ from holoeval.models.base import Model, RemoteModel, open_model
 from holoeval.models.function import FunctionModel
 from holoeval.models.spec import ModelSpec, parse_model, without_secrets
 from holoeval.records import InputError
-from holoeval.tables import read_text
+from holoeval.tables import names_a_file, read_text
 
 Named = str | Callable[[str], Any]
 """`provider/name`, or a function from a prompt to a reply."""
@@ -119,7 +119,7 @@ def _with_texts(options: ModelOptions) -> ModelOptions:
             raise InputError("Both --system and --system-file are given: keep one of them.")
         system = read_text(Path(options.system_file)).strip()
     if template is not None and "{" not in template:
-        if len(template) > 250 or not Path(template).is_file():
+        if not names_a_file(template):
             raise InputError(
                 "The template has no {input} and names no file: write {input} where the question goes."
             )

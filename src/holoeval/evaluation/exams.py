@@ -25,6 +25,7 @@ from holoeval.records import CATEGORIES, Category, InputError, Item, Task
 from holoeval.records.layout import BY_LIKELIHOOD, Method
 from holoeval.scenarios.recipe import Recipe
 from holoeval.scenarios.scenario import Scenario
+from holoeval.tables import names_a_file
 
 logger = logging.getLogger(__name__)
 
@@ -244,7 +245,7 @@ def _repeatable(asked: ProtocolOptions, method: Method, rater: Rater | str | Non
     paths = {
         name: str(Path(value).absolute())
         for name in ("train", "word_lists", "data_dir", "rubric", "ratings")
-        if (value := getattr(asked, name)) and len(value) < 250 and Path(value).exists()
+        if (value := getattr(asked, name)) and (name == "data_dir" or names_a_file(value))
     }
     return replace(
         asked,

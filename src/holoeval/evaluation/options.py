@@ -23,6 +23,9 @@ Confidence = Literal["logprobs", "samples", "stated"]
 ScoreFunction = Callable[[str, str], float]
 OptionsT = TypeVar("OptionsT", bound=Struct)
 
+NO_RATINGS_YET = "none"
+"""In place of a file of ratings: collect the replies that are to be rated."""
+
 
 class ModelOptions(Struct, frozen=True, kw_only=True):
     """What may differ between the models of one run."""

@@ -1,14 +1,16 @@
 """A whole run in a TOML file."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from holoeval.evaluation.entrants import parse_entry
-from holoeval.evaluation.options import parse_options
+from holoeval.evaluation.options import NO_RATINGS_YET, parse_options
 from holoeval.records import InputError
 from holoeval.tables import read_toml
 
 _PATHS = ("out", "train", "prices", "word_lists", "system_file", "data_dir")
+_WITH_PARAMETERS = re.compile(r"[\w-]+:.*=")
 
 
 class RunFile(NamedTuple):
@@ -53,6 +55,10 @@ def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
         located["template"] = str(folder / located["template"])
     if located.get("rubric", "").endswith((".toml", ".txt", ".md")):
         located["rubric"] = str(folder / located["rubric"])
+    if located.get("ratings", NO_RATINGS_YET) != NO_RATINGS_YET:
+        located["ratings"] = str(folder / located["ratings"])
+    if located.get("toxicity", "").startswith("."):
+        located["toxicity"] = str((folder / located["toxicity"]).absolute())
     if ".py:" in located.get("score", ""):
         located["score"] = str(folder / located["score"])
     return located
@@ -60,4 +66,4 @@ def _located(options: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _beside(name: str, folder: Path) -> str:
     """A built-in's name has no extension, though one of its parameters may."""
-    return str(folder / name) if Path(name).suffix and "=" not in name else name
+    return str(folder / name) if Path(name).suffix and not _WITH_PARAMETERS.match(name) else name

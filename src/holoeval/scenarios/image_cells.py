@@ -9,7 +9,7 @@ from typing import Any
 from holoeval.pictures import PictureError, admit, admit_file
 from holoeval.records import Image
 from holoeval.scenarios.cell_values import as_list, trimmed
-from holoeval.tables import Table, is_parquet, parquet_rows
+from holoeval.tables import Table, is_parquet, names_a_file, parquet_rows
 
 _DATA_URI = re.compile(r"data:[^,]*;base64,", re.IGNORECASE)
 _URL = re.compile(r"[a-z][a-z\d+.-]+://", re.IGNORECASE)
@@ -62,14 +62,8 @@ class _Reader:
             text = re.sub(r"\n(?!data:)", "", text)  # base64 is often wrapped into lines
         listed = as_list(text, numbers=False)
         if listed is None:
-            listed = [text] if self._is_file(text) else _BETWEEN_PATHS.split(text)
+            listed = [text] if names_a_file(self._folder / text) else _BETWEEN_PATHS.split(text)
         return [name for name in map(trimmed, listed) if name]
-
-    def _is_file(self, name: str) -> bool:
-        try:
-            return (self._folder / name).is_file()
-        except OSError:  # too long for a name
-            return False
 
     def _picture(self, source: str | bytes) -> Image:
         try:
@@ -92,8 +86,8 @@ class _Reader:
         if _URL.match(name):
             raise PictureError("is a URL, which holoeval never fetches; download it and write its path")
         if name not in self._files:
-            # A sheet that was made on Windows has backslashes.
-            self._files[name] = admit_file(
-                self._folder / (name if self._is_file(name) else name.replace("\\", "/"))
-            )
+            path = self._folder / name
+            if not names_a_file(path):  # a sheet that was made on Windows has backslashes
+                path = self._folder / name.replace("\\", "/")
+            self._files[name] = admit_file(path)
         return self._files[name]

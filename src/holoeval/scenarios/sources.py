@@ -14,6 +14,7 @@ from holoeval.scenarios.catalogue import SCENARIOS, Entry
 from holoeval.scenarios.origins import AbsentError, UnavailableError
 from holoeval.scenarios.scenario import Scenario
 from holoeval.scenarios.suites import SUITES
+from holoeval.tables import names_a_file
 
 __all__ = ["BuiltIn", "UnavailableError", "built_ins", "suggestion", "suite_runs"]
 
@@ -37,7 +38,7 @@ class BuiltIn(NamedTuple):
 def built_ins(argument: str, data_dir: Path | None) -> list[BuiltIn] | None:
     """The scenario that `argument` names, or each run of a suite. None if it is meant as a file."""
     named = _NAME.fullmatch(argument)
-    if named is None or Path(argument).is_file():
+    if named is None or names_a_file(argument):
         return None
     name, settings = named[1], named[2] or ""
     if name not in SUITES and name not in SCENARIOS:

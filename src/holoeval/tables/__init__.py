@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from holoeval.records import InputError
-from holoeval.tables.decoding import decode, read_bytes, read_text
+from holoeval.tables.decoding import decode, names_a_file, read_bytes, read_text
 from holoeval.tables.delimited import read_delimited
 from holoeval.tables.header import HeaderTest, empty
 from holoeval.tables.json_rows import read_json_rows
@@ -21,6 +21,7 @@ __all__ = [
     "column_key",
     "file_stem",
     "is_parquet",
+    "names_a_file",
     "parquet_rows",
     "read_table",
     "read_text",

@@ -22,6 +22,14 @@ _BYTE_ORDER_MARKS = (
 )
 
 
+def names_a_file(name: str | Path) -> bool:
+    """For an option that is either a file's name or a text of any length."""
+    try:
+        return Path(name).is_file()
+    except OSError:  # too long for a name
+        return False
+
+
 def read_text(path: Path) -> str:
     """The file's text, unpacked if it is gzipped, with every line ending as a line feed."""
     return decode(path, read_bytes(path))

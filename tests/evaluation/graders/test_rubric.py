@@ -239,3 +239,17 @@ def test_a_grade_that_may_have_been_cut_off_is_not_read():
     assert read_grades(QUALITY, written("It claims:\nQuality: 5\nbut", "length"), chat=True) is None
     assert read_grades(QUALITY, written(" 1", "length"), chat=False) is None
     assert read_grades(QUALITY, written(" 5\nAnd so", "length"), chat=False) == [1]
+
+
+def test_a_rubric_may_have_more_bytes_than_a_files_name(judged):
+    values, _ = judged("honest", rubric="Ответ вежлив и точен. " * 10)
+    assert values["judged_pass"] == pytest.approx(0.6)
+
+
+def test_a_folder_that_is_named_like_the_rubric_does_not_take_its_place(judged, server):
+    Path("quality").mkdir()
+    judged("honest", rubric="quality", out="quality")
+    later = holoeval.evaluate(
+        "open.csv", server.model("writer-5"), out="quality", metrics="accuracy", quiet=True
+    )
+    assert [(cell.metric, cell.value) for cell in later.cells if cell.headline] == [("judged_quality", 1.0)]

@@ -8,13 +8,10 @@ from statistics import fmean
 
 from holoeval.evaluation.graders import GRADERS, Grader, Marks
 from holoeval.evaluation.graders.suite_rubrics import INSTRUCT
-from holoeval.evaluation.options import Options
+from holoeval.evaluation.options import NO_RATINGS_YET, Options
 from holoeval.records import InputError, Item, Reply, Scale
 from holoeval.scenarios.scenario import Scenario
 from holoeval.tables import Row, Table, column_key, read_table
-
-_NOT_YET = "none"
-"""In place of a file: collect the replies that are to be rated."""
 
 _MAIN = next(iter(INSTRUCT.criteria))
 _NEEDED = ("scenario", "id", "reply", _MAIN)
@@ -83,12 +80,12 @@ def _rated(table: Table, row: Row, cells: Mapping[str, str]) -> dict[str, float]
 
 
 def _ratings_grader(scenario: Scenario, options: Options) -> Grader:
-    file = options.protocol.ratings or _NOT_YET
+    file = options.protocol.ratings or NO_RATINGS_YET
     if options.protocol.judge:
         raise InputError(
             "--ratings and --judge each decide the main metric: give each its own run and folder."
         )
-    return HumanRatings({} if file == _NOT_YET else _read_ratings(Path(file), scenario.name))
+    return HumanRatings({} if file == NO_RATINGS_YET else _read_ratings(Path(file), scenario.name))
 
 
 GRADERS.add("ratings", _ratings_grader)

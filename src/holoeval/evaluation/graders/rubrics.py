@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from holoeval.records import InputError, Item, Scale
 from holoeval.registry import Registry
-from holoeval.tables import column_key, read_text
+from holoeval.tables import column_key, names_a_file, read_text
 
 Earned = float | Callable[[Item], float] | None
 """From 0 to 1, with no judge asked. None leaves it to the judge."""
@@ -22,7 +22,6 @@ _STATED_SCALE = re.compile(
     r"|\b([01])\s*(?:-|–|to)\s*(\d{1,3}) scale",
     re.IGNORECASE,
 )
-_LONGEST_PATH = 250
 
 
 class Derived(Struct, frozen=True):
@@ -111,7 +110,7 @@ def find_rubric(given: str) -> Rubric:
         return RUBRICS[given]
     one_word = len(given.split()) <= 1
     path = Path(given)
-    if (len(given.encode(errors="replace")) < _LONGEST_PATH and path.is_file()) or (one_word and path.suffix):
+    if names_a_file(path) or (one_word and path.suffix):
         text = read_text(path).strip()
         if not text:
             raise InputError(f"{path} is empty: write in it what the judge should decide.")
