@@ -2,18 +2,20 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
 from holoeval.evaluation.archive import Archive, Evaluation, nothing_finished
 from holoeval.evaluation.entrants import Models
+from holoeval.evaluation.marking import chosen_metric
+from holoeval.evaluation.options import ScoreFunction
 from holoeval.evaluation.preview import Preview
 from holoeval.evaluation.run import Run
 from holoeval.evaluation.stored import metric_for, rescore
 from holoeval.evaluation.summary import RequestCounts
-from holoeval.metrics.accuracy.catalogue import Metric, find_metric
+from holoeval.metrics.accuracy.catalogue import Metric
 from holoeval.reporting.findings import incomplete_sentence
 from holoeval.reporting.narration import narration, progress_bar
 from holoeval.reporting.plans import plan_sentence
@@ -67,7 +69,7 @@ def results_of(run: Run) -> Results:
     return Results(run.folder, [(evaluation, None) for evaluation in run.evaluations()], requests)
 
 
-def load(folder: StrPath, *, score: str | Callable[[str, str], float] | None = None) -> Results:
+def load(folder: StrPath, *, score: str | ScoreFunction | None = None) -> Results:
     """Open a results folder. No model is called and nothing is written.
 
     With `score` (a metric's name, or a function of gold and prediction), the stored replies are scored by it.
@@ -75,10 +77,8 @@ def load(folder: StrPath, *, score: str | Callable[[str, str], float] | None = N
     return open_results(Path(folder), score, rescoring=score is not None)
 
 
-def open_results(
-    folder: Path, score: str | Callable[[str, str], float] | None, *, rescoring: bool
-) -> Results:
-    chosen = None if score is None else find_metric(score)
+def open_results(folder: Path, score: str | ScoreFunction | None, *, rescoring: bool) -> Results:
+    chosen = None if score is None else chosen_metric(score)
     with closing(Database.for_reading(folder)) as database:
         archive = Archive(database)
         stored = _stored_evaluations(archive, folder)

@@ -8,6 +8,7 @@ import pytest
 
 import holoeval
 from holoeval import IncompleteError, InputError
+from holoeval.plugins import METRICS, Metric
 from tests.support.planted import cases, true_sum, write_csv
 
 evaluate = partial(holoeval.evaluate, "cases.csv", out="results", metrics="accuracy", quiet=True)
@@ -139,3 +140,19 @@ def test_a_dry_run_counts_what_a_run_sends_and_writes_nothing(planted, tmp_path)
     assert not planted.requests
     assert not (tmp_path / "results").exists()
     assert evaluate(planted.model("perfect"), **options).requests.sent == planned == 16 * 2 * 5
+
+
+def test_the_command_in_a_refusal_holds_no_credential(planted):
+    evaluate(planted.model("sound"))
+    with pytest.raises(InputError, match="--judge openai/judge@http") as refusal:
+        evaluate(planted.model("perfect"), judge=f"openai/judge@{planted.url}?key=s3cret")
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_a_metric_where_less_is_better_is_refused_for_rescoring_as_for_a_run(planted, monkeypatch):
+    evaluate(planted.model("sound"))
+    errors = Metric("errors", "1", lambda gold, reply: float(gold != reply), higher_is_better=False)
+    monkeypatch.setitem(METRICS._entries, "errors", errors)
+    for scored in (partial(evaluate, planted.model("sound")), partial(holoeval.load, "results")):
+        with pytest.raises(InputError, match="more is better"):
+            scored(score="errors")

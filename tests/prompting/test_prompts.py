@@ -140,3 +140,11 @@ def test_a_limit_takes_a_seeded_nested_sample_whatever_the_order():
 
     assert ids(POOL, 5) == ids(POOL[::-1], 5) < ids(POOL, 10)
     assert ids(POOL, 5) not in (ids(POOL, 5, seed=1), ids(POOL[:5], None))
+
+
+def test_a_name_in_doubled_braces_places_nothing():
+    item = Item("c", "Which is cold?", ("ice",), ("ice", "steam"), context="Ice is.")
+    asked = prompter(CHOICE, template="{{context}} {{options}} {input}", item=item).written(item, []).prompt
+    assert asked == "{context} {options} Passage: Ice is.\nWhich is cold?\nA. ice\nB. steam"
+    task = Task("classification", "answer_match", ("no", "yes"))
+    assert "no, yes" in prompter(task, template="{{labels}} {input}").written(POOL[0], []).prompt

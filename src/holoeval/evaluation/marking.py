@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from holoeval.evaluation.graders import GRADERS, Grader
-from holoeval.evaluation.options import Options
+from holoeval.evaluation.options import Options, ScoreFunction
 from holoeval.evaluation.stamps import versioned
 from holoeval.metrics.accuracy.catalogue import Metric, default_metric, find_metric
 from holoeval.records import InputError, Task
@@ -37,9 +37,7 @@ def choose_marking(scenario: Scenario, options: Options) -> Marking:
         raise InputError("--score and --judge each decide the main metric: keep one of them.")
     if score is not None and options.protocol.ratings:
         raise InputError("--score and --ratings each decide the main metric: keep one of them.")
-    chosen = None if score is None else find_metric(score)
-    if chosen is not None and not chosen.higher_is_better:
-        raise InputError(f"A worst case needs a metric where more is better: turn '{chosen.name}' around.")
+    chosen = None if score is None else chosen_metric(score)
     metric = None
     if task.kind in ("choice", "classification", "short", "long"):
         metric = chosen or find_metric(task.metric or default_metric(task.kind) or "")
@@ -51,6 +49,14 @@ def choose_marking(scenario: Scenario, options: Options) -> Marking:
     if grader is not None:
         task = replace(task, note=grader.note, why_unscored=grader.why_unscored)
     return Marking(replace(task, metric=main, scales=dict(grader.scales) if grader else {}), metric, grader)
+
+
+def chosen_metric(score: str | ScoreFunction) -> Metric:
+    """What --score names, for a run or for rescoring one."""
+    metric = find_metric(score)
+    if not metric.higher_is_better:
+        raise InputError(f"A worst case needs a metric where more is better: turn '{metric.name}' around.")
+    return metric
 
 
 def _grader_name(scenario: Scenario, options: Options) -> str | None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from holoeval.prompting.prompter import Decoding, Style
 from holoeval.records import UNREAD_KINDS, InputError, Item, Task
-from holoeval.records.layout import BY_LIKELIHOOD, PLACEHOLDER, Layout, Method
+from holoeval.records.layout import BY_LIKELIHOOD, PLACEHOLDER, Layout, Method, placeholders
 from holoeval.tables import column_key
 
 VERSION = "1"
@@ -49,10 +49,10 @@ def with_template(layout: Layout, template: str, task: Task, item: Item, roles: 
         return f"{{{name}}}"
 
     template = PLACEHOLDER.sub(by_role, template)
-    if not any(match[2] == "input" for match in PLACEHOLDER.finditer(template)):
+    if "input" not in placeholders(template):
         raise InputError("The template has no {input}: write it where the question should go.")
     # A classifier that is never shown the labels would have to guess their spelling.
-    keep_instructions = task.kind == "classification" and "{labels}" not in template
+    keep_instructions = task.kind == "classification" and "labels" not in placeholders(template)
     return replace(layout, template=template, instructions=layout.instructions if keep_instructions else "")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -23,6 +24,12 @@ Method = Literal["generate", "joint", "separate", "calibrated", "ranking", "lang
 BY_LIKELIHOOD: tuple[Method, ...] = ("separate", "calibrated", "language_modelling")
 
 PLACEHOLDER = re.compile(r"\{\{([^\W\d][\w -]*)\}\}|\{([^\W\d][\w -]*)\}")
+
+
+@lru_cache(maxsize=64)
+def placeholders(template: str) -> frozenset[str]:
+    """The names that a template fills in. One in doubled braces is plain text."""
+    return frozenset(match[2] for match in PLACEHOLDER.finditer(template) if match[2])
 
 
 class Layout(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -52,8 +59,9 @@ class Layout(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.template is None:
             return f"{context}{self.input_prefix}{item.input}{self.input_suffix}{options}{self.cue}"
         # Whatever the template does not place itself goes with the input, so that nothing is left unasked.
-        before = "" if "{context}" in self.template else context
-        after = "" if "{options}" in self.template else f"\n{options}".rstrip()
+        placed = placeholders(self.template)
+        before = "" if "context" in placed else context
+        after = "" if "options" in placed else f"\n{options}".rstrip()
         values = item.fields | {
             "input": before + item.input + after,
             "context": item.context,
