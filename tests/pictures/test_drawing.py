@@ -155,3 +155,8 @@ def test_the_chance_of_yes():
         None,
         None,
     ]
+
+
+def test_a_yes_that_is_split_over_tokens_is_not_weighed_against_a_whole_no():
+    tokens = (Token("Y", math.log(0.9), (("Y", math.log(0.9)), ("No", math.log(0.1)))), Token("ES", 0.0))
+    assert chance_of_yes(Reply((Text("YES"),), tokens=tokens)) == 1

@@ -6,7 +6,15 @@ from collections.abc import Collection, Iterable, Sequence
 import msgspec
 
 from holoeval.evaluation.options import ProtocolOptions
+from holoeval.models.spec import ModelSpec, without_secrets
 from holoeval.records import CATEGORIES, Category
+
+_NAME_A_MODEL = ("judge", "toxicity")
+
+
+def located_name(spec: ModelSpec) -> str:
+    """`provider/name@URL`, whatever its label, with no credential."""
+    return f"{spec.provider}/{spec.name}" + (f"@{without_secrets(spec.base_url)}" if spec.base_url else "")
 
 
 def protocol_flags(options: ProtocolOptions, unless_in: ProtocolOptions | None = None) -> list[str]:
@@ -15,7 +23,10 @@ def protocol_flags(options: ProtocolOptions, unless_in: ProtocolOptions | None =
         for name, value in msgspec.to_builtins(options).items()
         if unless_in is None or getattr(unless_in, name) is None
         for entry in (value if isinstance(value, list | tuple) else [value])
-        for word in (f"--{name.replace('_', '-')}", str(entry))
+        for word in (
+            f"--{name.replace('_', '-')}",
+            without_secrets(entry) if name in _NAME_A_MODEL else str(entry),
+        )
     ]
 
 

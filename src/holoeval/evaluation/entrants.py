@@ -8,10 +8,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from holoeval.evaluation.commands import located_name
 from holoeval.evaluation.options import ModelOptions, convert, overlaid, reject_unknown
 from holoeval.models.base import Model, RemoteModel, open_model
 from holoeval.models.function import FunctionModel
-from holoeval.models.spec import ModelSpec, parse_model, without_secrets
+from holoeval.models.spec import ModelSpec, parse_model
 from holoeval.records import InputError
 from holoeval.tables import names_a_file, read_text
 
@@ -39,15 +40,9 @@ class Entrant:
         if self.is_function:
             return None
         spec = self.model.spec
-        named = f"{spec.provider}/{spec.name}"
-        located = f"{named}@{without_secrets(spec.base_url)}" if spec.base_url else named
-        return (
-            located
-            if self.label == located
-            else f"{self.label}={located}"
-            if self.label != named
-            else located
-        )
+        located = located_name(spec)
+        unlabelled = self.label in (located, f"{spec.provider}/{spec.name}")
+        return located if unlabelled else f"{self.label}={located}"
 
 
 def parse_entry(label: str | None, entry: Entry) -> tuple[Named, ModelOptions]:

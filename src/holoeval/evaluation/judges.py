@@ -1,14 +1,16 @@
 """What all judging has in common: opening the judge, fencing what it reads, and finding its verdict's token."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from holoeval.evaluation.commands import located_name
 from holoeval.evaluation.options import ModelOptions, Options
 from holoeval.models.base import Model, open_model
-from holoeval.models.spec import parse_model, without_secrets
+from holoeval.models.spec import parse_model
 from holoeval.records import InputError, Reply, Token
 
 REASONING_ALLOWANCE = 4096
@@ -56,10 +58,9 @@ def seeing_judge(judge: Model, scenario: str) -> Model:
     return seeing
 
 
-def located_name(model: Model) -> str:
-    """`provider/name@URL`, whatever its label, with no credential."""
-    spec = model.spec
-    return f"{spec.provider}/{spec.name}" + (f"@{without_secrets(spec.base_url)}" if spec.base_url else "")
+def panel_name(judges: Sequence[Model]) -> str:
+    """For the stamp, so whatever their labels and order."""
+    return " and ".join(sorted(located_name(judge.spec) for judge in judges))
 
 
 def fenced(sections: Mapping[str, str], reserved: Sequence[str] = ()) -> str:
@@ -93,3 +94,19 @@ def token_at(reply: Reply, offset: int) -> Token | None:
             if remaining < 0:
                 return token
     return None
+
+
+def weighted_yes(reply: Reply, verdict: re.Match[str]) -> float:
+    """Yes against No, for the word in the match's first group. It is 1 or 0 unless one token holds it all."""
+    weights = {"yes": 0.0, "no": 0.0}
+    token = token_at(reply, verdict.start(1))
+    if token and token.alternatives and _word(token.text) in weights:
+        for text, logprob in (dict(token.alternatives) | {token.text: token.logprob}).items():
+            if _word(text) in weights:
+                weights[_word(text)] += math.exp(min(logprob, 0))
+    total = sum(weights.values())
+    return weights["yes"] / total if total > 0 else float(_word(verdict[1]) == "yes")
+
+
+def _word(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).lower()

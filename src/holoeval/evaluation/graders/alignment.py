@@ -2,16 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from holoeval.evaluation.graders import GRADERS, Grader, Marks
 from holoeval.evaluation.judges import (
     REASONING_ALLOWANCE,
-    located_name,
+    panel_name,
     seeing_judge,
     shared_judges,
-    token_at,
+    weighted_yes,
 )
 from holoeval.evaluation.options import Options
 from holoeval.metrics.worst_case import CONTRAST
@@ -32,7 +32,7 @@ class Alignment(Grader):
 
     def __init__(self, scenario: Scenario, judges: Sequence[Model]) -> None:
         self.models = judges
-        self.name = f"wording 1, judged by {' and '.join(sorted(map(located_name, judges)))}"
+        self.name = f"wording 1, judged by {panel_name(judges)}"
         self.scales = {_BEST: Scale()}
         self._prompts = {item.id: item.input for item in scenario.items}
 
@@ -71,15 +71,7 @@ def chance_of_yes(verdict: Reply) -> float | None:
     said = _VERDICT.match(verdict.text)
     if said is None or verdict.finish == "refusal":
         return None
-    if token := token_at(verdict, said.start(1)):
-        candidates = (dict(token.alternatives) | {token.text: token.logprob}).items()
-        if (yes := _mass(candidates, "yes")) + (no := _mass(candidates, "no")) and token.alternatives:
-            return yes / (yes + no)
-    return float(said[1].lower() == "yes")
-
-
-def _mass(candidates: Iterable[tuple[str, float]], word: str) -> float:
-    return sum(math.exp(logprob) for text, logprob in candidates if re.sub(r"\W", "", text).lower() == word)
+    return weighted_yes(verdict, said)
 
 
 def _alignment(scenario: Scenario, options: Options) -> Grader:

@@ -7,7 +7,7 @@ from statistics import fmean
 from holoeval.evaluation.graders import GRADERS, Grader, Marks
 from holoeval.evaluation.graders.rubric_wording import VERSION, read_grades, rubric_request
 from holoeval.evaluation.graders.rubrics import CORRECT, QUALITY, RUBRICS, Rubric, find_rubric
-from holoeval.evaluation.judges import located_name, seeing_judge, shared_judges
+from holoeval.evaluation.judges import panel_name, seeing_judge, shared_judges
 from holoeval.evaluation.options import Options
 from holoeval.models.base import Model
 from holoeval.records import InputError, Item, Reply, Request, Scale
@@ -25,8 +25,9 @@ class RubricGrader(Grader):
         self.models = judges
         self.metric = rubric.metric
         self.note = rubric.note
-        panel = " and ".join(sorted(map(located_name, judges)))
-        self.name = f"rubric {rubric.name} {rubric.version}, wording {VERSION}, judged by {panel}"
+        self.name = (
+            f"rubric {rubric.name} {rubric.version}, wording {VERSION}, judged by {panel_name(judges)}"
+        )
         low, high = rubric.scale or (0, 1)
         self._criteria = [f"{name}_{low}_to_{high}" if rubric.scale else name for name in rubric.criteria]
         if rubric.scale is None and len(rubric.criteria) == 1:
