@@ -10,7 +10,7 @@ from queue import SimpleQueue
 
 from holoeval.models.base import BatchModel
 from holoeval.records import Failure, Reply
-from holoeval.running.ledger import Job, Ledger
+from holoeval.running.ledger import Ledger, Ticket
 
 _SECONDS_TO_STOP = 5.0
 
@@ -27,7 +27,7 @@ class BatchWorker:
         self._wake = wake
         self._stop = stop
         self._loop = asyncio.get_running_loop()
-        self._waiting: dict[BatchModel, list[Job]] = {}
+        self._waiting: dict[BatchModel, list[Ticket]] = {}
         self._loaded: set[BatchModel] = set()
         self._current: BatchModel | None = None
         self._busy = False
@@ -37,8 +37,8 @@ class BatchWorker:
         self._thread = threading.Thread(target=self._work, name="holoeval-batches", daemon=True)
         self._thread.start()
 
-    def add(self, model: BatchModel, jobs: list[Job]) -> None:
-        self._waiting.setdefault(model, []).extend(jobs)
+    def add(self, model: BatchModel, tickets: list[Ticket]) -> None:
+        self._waiting.setdefault(model, []).extend(tickets)
 
     def dispatch(self) -> None:
         """Hand over all that waits for one model: the larger a batch, the more prefixes it shares."""
@@ -76,9 +76,9 @@ class BatchWorker:
                 except Exception as error:
                     self._post(partial(self._stop, error))
 
-    def _answer(self, model: BatchModel, jobs: list[Job]) -> None:
-        unanswered = dict(enumerate(jobs))
-        for position, result in model.answer_all([job.request for job in jobs]):
+    def _answer(self, model: BatchModel, tickets: list[Ticket]) -> None:
+        unanswered = dict(enumerate(tickets))
+        for position, result in model.answer_all([ticket.request for ticket in tickets]):
             self._post(partial(self._record, unanswered.pop(position), result))
             if self._closing:
                 return
@@ -90,8 +90,8 @@ class BatchWorker:
         with suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(callback)
 
-    def _record(self, job: Job, result: Reply | Failure) -> None:
-        self._ledger.record(job, result)
+    def _record(self, ticket: Ticket, result: Reply | Failure) -> None:
+        self._ledger.record(ticket, result)
         self._wake()
 
     def _finish_batch(self) -> None:

@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from holoeval.models.base import RemoteModel
 from holoeval.records import Failure, IncompleteError, Reply, Request
 from holoeval.running.budget import Account
-from holoeval.running.ledger import Job, Ledger
+from holoeval.running.ledger import Ledger, Ticket
 from holoeval.running.patience import LONGEST_TIMEOUT, Latencies, RetryLog
 
 logger = logging.getLogger(__name__)
@@ -26,8 +26,8 @@ class Lane:
         self.timeout = model.spec.timeout or (LONGEST_TIMEOUT if model.spec.provider == "python" else None)
         self.solos_left = _SOLO_REQUESTS
         """Replies still to be timed with the endpoint to themselves."""
-        self.untried: deque[Job] = deque()
-        self.due: deque[Job] = deque()
+        self.untried: deque[Ticket] = deque()
+        self.due: deque[Ticket] = deque()
         """Retries whose wait is over."""
         self._ledger = ledger
         self._latencies: defaultdict[int, Latencies] = defaultdict(Latencies)
@@ -38,15 +38,15 @@ class Lane:
         self._has_replied = False
         self._failure_reported = False
 
-    def add(self, jobs: list[Job]) -> None:
+    def add(self, tickets: list[Ticket]) -> None:
         """Queue in order of prompt, so that the server finds shared prefixes in its cache."""
-        self.untried.extend(sorted(jobs, key=lambda job: job.request.prompt))
+        self.untried.extend(sorted(tickets, key=lambda ticket: ticket.request.prompt))
 
     def time_afresh(self) -> None:
         self.solos_left = _SOLO_REQUESTS
 
-    def ready(self) -> deque[Job] | None:
-        """The queue whose first job should go next."""
+    def ready(self) -> deque[Ticket] | None:
+        """The queue whose first ticket should go next."""
         if self.due:
             return self.due
         if not self.untried or (self._suspects and len(self._suspects) >= self._enough_suspects()):
@@ -56,11 +56,11 @@ class Lane:
     def latencies(self, request: Request) -> Latencies:
         return self._latencies[self.model.output_limit(request).bit_length() // 2]
 
-    def suspect(self, job: Job) -> None:
+    def suspect(self, ticket: Ticket) -> None:
         """Note a failed first attempt."""
         if not self._suspects:
             self._answered_before_suspects = self._ledger.answered[self.model.identity]
-        self._suspects.add(job.key)
+        self._suspects.add(ticket.key)
         if len(self._suspects) >= _SUSPECTS_LATER:
             self.solos_left = 0
         elif len(self._suspects) >= 3 and self.untried:
@@ -70,9 +70,9 @@ class Lane:
             del self.untried[position]
             self.untried.appendleft(elsewhere)
 
-    def conclude(self, job: Job, result: Reply | Failure) -> None:
+    def conclude(self, ticket: Ticket, result: Reply | Failure) -> None:
         """Record a final result. Raises if the model fails everything and there is more to ask."""
-        self._ledger.record(job, result)
+        self._ledger.record(ticket, result)
         if isinstance(result, Reply) or result.cause == "too_long":
             self._has_replied |= isinstance(result, Reply)
             self._acquit()
@@ -81,9 +81,9 @@ class Lane:
         if not self._failure_reported:
             self._failure_reported = True
             logger.warning("%s: a request failed, and its item is left unscored (%s).", label, reason)
-        if not job.attempts:
-            self.suspect(job)
-        self._lost_suspects += job.key in self._suspects
+        if not ticket.attempts:
+            self.suspect(ticket)
+        self._lost_suspects += ticket.key in self._suspects
         if self._lost_suspects < self._enough_suspects():
             return
         answered = self._ledger.answered[self.model.identity]

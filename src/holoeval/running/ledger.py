@@ -47,7 +47,7 @@ class Call:
         self.done = asyncio.Event()
 
 
-class Job:
+class Ticket:
     """One distinct request that a model has yet to answer."""
 
     __slots__ = ("attempts", "calls", "key", "model", "progress", "request", "stalls", "strikes")
@@ -76,10 +76,10 @@ class Ledger:
         self._store = store
         self._fresh = fresh
         self._renewals: dict[str, int | None] = {}
-        self._open: dict[bytes, Job] = {}
+        self._open: dict[bytes, Ticket] = {}
         self._failures: dict[bytes, Answered] = {}
         self._origins = bytearray()  # by reply id
-        self._unsaved: list[tuple[Job, Reply | Failure]] = []
+        self._unsaved: list[tuple[Ticket, Reply | Failure]] = []
 
     def is_stored(self, model: Model, requests: Sequence[Request]) -> list[bool]:
         after = self._renewals.get(model.identity)
@@ -91,12 +91,12 @@ class Ledger:
         stored = {key for key, _, _ in self._store.find(keys, after or 0)}
         return [key in stored for key in keys]
 
-    def ask(self, model: Model, requests: Sequence[Request]) -> tuple[Call, list[Job]]:
-        """Fill in what is known, and return the jobs that no one has asked for yet."""
+    def ask(self, model: Model, requests: Sequence[Request]) -> tuple[Call, list[Ticket]]:
+        """Fill in what is known, and return the tickets that no one has asked for yet."""
         call = Call([request_key(model.identity, request) for request in requests])
         distinct = dict(zip(call.keys, requests, strict=True))
         stored = self._stored(model, [key for key in distinct if key not in self._open])
-        jobs = []
+        tickets = []
         for key, request in distinct.items():
             if key in self._open:
                 self._open[key].calls.append(call)
@@ -105,34 +105,34 @@ class Ledger:
             elif key in stored:
                 call.results[key] = self._reuse(model, *stored[key])
             else:
-                self._open[key] = Job(key, model, request, call)
-                jobs.append(self._open[key])
-        self.counts.planned += len(jobs)
+                self._open[key] = Ticket(key, model, request, call)
+                tickets.append(self._open[key])
+        self.counts.planned += len(tickets)
         call.missing = len(distinct) - len(call.results)
-        return call, jobs
+        return call, tickets
 
-    def record(self, job: Job, result: Reply | Failure) -> None:
+    def record(self, ticket: Ticket, result: Reply | Failure) -> None:
         """Note a result. No one hears of it until `save` has put it on disk."""
-        self._unsaved.append((job, result))
+        self._unsaved.append((ticket, result))
 
     def save(self) -> bool:
         """Commit the recorded results together. False if there were none."""
         unsaved, self._unsaved = self._unsaved, []
-        replies = [(job, result) for job, result in unsaved if isinstance(result, Reply)]
+        replies = [(ticket, result) for ticket, result in unsaved if isinstance(result, Reply)]
         if replies:
-            ids = self._store.add([(job.key, job.request, reply) for job, reply in replies])
+            ids = self._store.add([(ticket.key, ticket.request, reply) for ticket, reply in replies])
             self.counts.sent += len(ids)
-            for reply_id, (job, reply) in zip(ids, replies, strict=True):
-                self._mark(job.model, reply_id, _SENT)
-                self._deliver(job, Answered(reply, reply_id, reused=False))
-        for job, result in unsaved:
+            for reply_id, (ticket, reply) in zip(ids, replies, strict=True):
+                self._mark(ticket.model, reply_id, _SENT)
+                self._deliver(ticket, Answered(reply, reply_id, reused=False))
+        for ticket, result in unsaved:
             if isinstance(result, Failure):
-                self._fail(job, result)
+                self._fail(ticket, result)
         return bool(unsaved)
 
     def wake_callers(self) -> None:
-        for job in self._open.values():
-            for call in job.calls:
+        for ticket in self._open.values():
+            for call in ticket.calls:
                 call.done.set()
 
     def end_renewal(self, identity: str) -> None:
@@ -178,22 +178,22 @@ class Ledger:
         self._origins[reply_id] = origin
         self.answered[model.identity] += 1
 
-    def _fail(self, job: Job, failure: Failure) -> None:
-        if after := self._renewals[job.model.identity]:
-            self._store.retire(job.key, after)
-        if failure.cause == "too_long" and isinstance(job.model, BatchModel):
+    def _fail(self, ticket: Ticket, failure: Failure) -> None:
+        if after := self._renewals[ticket.model.identity]:
+            self._store.retire(ticket.key, after)
+        if failure.cause == "too_long" and isinstance(ticket.model, BatchModel):
             self.counts.planned -= 1
         else:
             self.counts.sent += 1
             self.counts.failed += 1
-        self._failures[job.key] = Answered(failure, None, reused=False)
-        self._deliver(job, self._failures[job.key])
+        self._failures[ticket.key] = Answered(failure, None, reused=False)
+        self._deliver(ticket, self._failures[ticket.key])
 
-    def _deliver(self, job: Job, answered: Answered) -> None:
-        del self._open[job.key]
-        for call in job.calls:
-            call.results[job.key] = answered
+    def _deliver(self, ticket: Ticket, answered: Answered) -> None:
+        del self._open[ticket.key]
+        for call in ticket.calls:
+            call.results[ticket.key] = answered
             call.missing -= 1
             if not call.missing:
                 call.done.set()
-        job.calls.clear()
+        ticket.calls.clear()

@@ -4,7 +4,7 @@ import logging
 import random
 from collections import Counter
 
-from holoeval.running.ledger import Job
+from holoeval.running.ledger import Ticket
 
 logger = logging.getLogger(__name__)
 
@@ -41,13 +41,15 @@ class Latencies:
         return max(usual, min(usual * 2.0**stalls, LONGEST_TIMEOUT))
 
 
-def is_exhausted(job: Job) -> bool:
-    return job.strikes >= _MOST_STRIKES or job.stalls >= _MOST_STALLS or job.attempts >= _MOST_ATTEMPTS
+def is_exhausted(ticket: Ticket) -> bool:
+    return (
+        ticket.strikes >= _MOST_STRIKES or ticket.stalls >= _MOST_STALLS or ticket.attempts >= _MOST_ATTEMPTS
+    )
 
 
-def back_off(job: Job) -> float:
+def back_off(ticket: Ticket) -> float:
     """Short, because an endpoint that fails everything is paused as a whole."""
-    return min(2.0, 0.025 * 2.0**job.attempts) * random.uniform(0.5, 1.0)
+    return min(2.0, 0.025 * 2.0**ticket.attempts) * random.uniform(0.5, 1.0)
 
 
 class RetryLog:

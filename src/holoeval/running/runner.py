@@ -14,9 +14,9 @@ from holoeval.records import InputError, Request
 from holoeval.running.batches import BatchWorker
 from holoeval.running.budget import Budget
 from holoeval.running.database import Database
-from holoeval.running.endpoint import Endpoint
+from holoeval.running.dispatcher import Dispatcher
 from holoeval.running.lane import Lane
-from holoeval.running.ledger import Answered, Counts, Job, Ledger
+from holoeval.running.ledger import Answered, Counts, Ledger, Ticket
 from holoeval.running.replies import ReplyStore
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ class Runner:
         self.counts = self._ledger.counts
         self._budget = Budget(self.counts, max_cost, prices)
         self._on_progress = on_progress or (lambda: None)
-        self._endpoints: dict[str, Endpoint] = {}
+        self._dispatchers: dict[str, Dispatcher] = {}
+        """By endpoint."""
         self._lanes: dict[RemoteModel, Lane] = {}
         self._worker: BatchWorker | None = None
         self._finished: dict[Model, bool] = {}
@@ -72,8 +73,8 @@ class Runner:
                 closing.callback(self._ledger.save)
                 if self._worker is not None:
                     closing.push_async_callback(self._worker.close)
-                for endpoint in self._endpoints.values():
-                    closing.push_async_callback(endpoint.close)
+                for dispatcher in self._dispatchers.values():
+                    closing.push_async_callback(dispatcher.close)
         finally:
             self._ledger.wake_callers()
         if error is None:
@@ -82,20 +83,19 @@ class Runner:
     async def answer(self, model: Model, requests: Sequence[Request]) -> list[Answered]:
         """Each request's result, in order. Raises what stopped the run, once replies in flight are stored."""
         self._finished[model] = False
-        call, jobs = self._ledger.ask(model, requests)
+        call, tickets = self._ledger.ask(model, requests)
         self._on_progress()
         if call.missing:
             try:
-                if jobs and self._error is None:
-                    self._submit(model, jobs)
+                if tickets and self._error is None:
+                    self._submit(model, tickets)
             except Exception as error:
                 self._stop(error)
             self._wake()
             await call.done.wait()
         else:
-            await asyncio.sleep(
-                0
-            )  # a long stretch of stored replies must not shut out Ctrl-C or other models
+            # A long stretch of stored replies must not shut out Ctrl-C or other models.
+            await asyncio.sleep(0)
         if call.missing and self._error is not None:
             raise self._error
         return [call.results[key] for key in call.keys]
@@ -139,12 +139,12 @@ class Runner:
         for identity in {model.identity for model in self._finished} - unfinished:
             self._ledger.end_renewal(identity)
 
-    def _submit(self, model: Model, jobs: list[Job]) -> None:
+    def _submit(self, model: Model, tickets: list[Ticket]) -> None:
         if isinstance(model, BatchModel):
             self._worker = self._worker or BatchWorker(self._ledger, self._wake, self._stop)
-            self._worker.add(self._stand_in(model), jobs)
+            self._worker.add(self._stand_in(model), tickets)
         elif isinstance(model, RemoteModel):
-            (self._lanes.get(model) or self._open_lane(model)).add(jobs)
+            (self._lanes.get(model) or self._open_lane(model)).add(tickets)
         else:
             raise TypeError(f"{type(model).__name__} is neither a RemoteModel nor a BatchModel.")
 
@@ -154,24 +154,24 @@ class Runner:
             if (value := getattr(spec, setting)) is not None and not value > 0:
                 raise InputError(f"The {setting} of {spec.label} is {value}: give a number above zero.")
         lane = self._lanes[model] = Lane(model, self._budget.account(model), self._ledger)
-        if model.endpoint not in self._endpoints:
-            self._endpoints[model.endpoint] = Endpoint(
+        if model.endpoint not in self._dispatchers:
+            self._dispatchers[model.endpoint] = Dispatcher(
                 model.endpoint, _MOST_IN_FLIGHT, self.counts, self._wake, self._stop
             )
-        endpoint = self._endpoints[model.endpoint]
-        endpoint.lanes.append(lane)
-        endpoint.pace.restrict(spec)
+        dispatcher = self._dispatchers[model.endpoint]
+        dispatcher.lanes.append(lane)
+        dispatcher.pace.restrict(spec)
         # Each model keeps its own connections open.
         share = max(1, (_open_file_limit() - _FILES_FOR_OTHER_USES) // len(self._lanes))
         if spec.concurrency is not None:
-            endpoint.capacity.fix(spec.concurrency)
+            dispatcher.capacity.fix(spec.concurrency)
             if spec.concurrency > share:
                 logger.warning(
                     "The limit on open files holds %s to %d requests at once: raise it with 'ulimit -n'.",
                     spec.label,
                     share,
                 )
-        for each in self._endpoints.values():
+        for each in self._dispatchers.values():
             each.capacity.restrict(share)
         return lane
 
@@ -191,13 +191,15 @@ class Runner:
             if not self._closed and self._ledger.save():
                 self._on_progress()
             if self._error is None:
-                for endpoint in self._endpoints.values():
-                    endpoint.dispatch()
+                for dispatcher in self._dispatchers.values():
+                    dispatcher.dispatch()
                 if self._worker is not None:
                     self._worker.dispatch()
         except Exception as error:
             self._error = self._error or error
-        if self._error is not None and not any(endpoint.flights for endpoint in self._endpoints.values()):
+        if self._error is not None and not any(
+            dispatcher.flights for dispatcher in self._dispatchers.values()
+        ):
             self._ledger.wake_callers()
 
 

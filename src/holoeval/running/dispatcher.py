@@ -11,7 +11,7 @@ from holoeval.models.base import TryAgain
 from holoeval.records import Failure, Reply
 from holoeval.running.capacity import Capacity, Stage
 from holoeval.running.lane import Lane
-from holoeval.running.ledger import Counts, Job
+from holoeval.running.ledger import Counts, Ticket
 from holoeval.running.pace import Pace
 from holoeval.running.patience import Latencies, back_off, is_exhausted
 
@@ -25,7 +25,7 @@ class _Flight:
     """One attempt."""
 
     lane: Lane
-    job: Job
+    ticket: Ticket
     latencies: Latencies
     stage: Stage | None
     reserved: float
@@ -36,7 +36,7 @@ class _Flight:
     timed_out: bool = False
 
 
-class Endpoint:
+class Dispatcher:
     """`wake` asks the runner to save what has finished and then call `dispatch`; `stop` ends the run."""
 
     def __init__(
@@ -127,10 +127,10 @@ class Endpoint:
         queue = lane.ready()
         if not queue or (reserved := lane.account.reserve(queue[0].request)) is None:
             return False
-        job = queue.popleft()
-        tokens = self.pace.start(lane.model, job.request, self._loop.time())
-        latencies = lane.latencies(job.request)
-        flight = _Flight(lane, job, latencies, self.capacity.send(), reserved, tokens, self._clock)
+        ticket = queue.popleft()
+        tokens = self.pace.start(lane.model, ticket.request, self._loop.time())
+        latencies = lane.latencies(ticket.request)
+        flight = _Flight(lane, ticket, latencies, self.capacity.send(), reserved, tokens, self._clock)
         self.flights[flight] = self._loop.create_task(self._fly(flight))
         return True
 
@@ -138,7 +138,7 @@ class Endpoint:
         self._clock += _TICK
         self._ticker = self._loop.call_later(_TICK, self._tick) if self.flights else None
         for flight, task in self.flights.items():
-            timeout = flight.lane.timeout or flight.latencies.timeout(flight.job.stalls)
+            timeout = flight.lane.timeout or flight.latencies.timeout(flight.ticket.stalls)
             if self._clock - flight.started > timeout + _TICK and not flight.timed_out:
                 flight.timed_out = True
                 task.cancel()
@@ -156,14 +156,14 @@ class Endpoint:
     async def _attempt(self, flight: _Flight) -> None:
         started = self._loop.time()
         try:
-            result = await flight.lane.model.answer(flight.job.request)
+            result = await flight.lane.model.answer(flight.ticket.request)
         except TryAgain as error:
             self._retry(flight, error)
         except asyncio.CancelledError:
             if not flight.timed_out:
                 self._stop(RuntimeError(f"A request to {flight.lane.model.spec.label} was cancelled."))
                 raise
-            flight.job.stalls += 1
+            flight.ticket.stalls += 1
             self._retry(flight, TryAgain("fault", f"no reply in {self._loop.time() - started:.1f} seconds"))
         else:
             self._land(flight, result, self._loop.time() - started)
@@ -177,10 +177,10 @@ class Endpoint:
             # A reply that could not be used may still have been billed.
             settle = lane.account.refund if result.cause == "too_long" else lane.account.write_off
             settle(flight.reserved)
-            lane.conclude(flight.job, result)
+            lane.conclude(flight.ticket, result)
             return
-        lane.conclude(flight.job, replace(result, seconds=seconds, in_flight=flight.company))
-        lane.account.charge(flight.job.request, flight.reserved, result.usage)
+        lane.conclude(flight.ticket, replace(result, seconds=seconds, in_flight=flight.company))
+        lane.account.charge(flight.ticket.request, flight.reserved, result.usage)
         if flight.tokens and result.usage is not None:
             self.pace.correct(result.usage.prompt_tokens + result.usage.output_tokens - flight.tokens)
         if lane.solos_left and (flight.company == 1 or flight.latencies.replies):
@@ -192,34 +192,36 @@ class Endpoint:
             self.pace.pause(self._loop.time() + rest)
 
     def _retry(self, flight: _Flight, error: TryAgain) -> None:
-        lane, job, now = flight.lane, flight.job, self._loop.time()
+        lane, ticket, now = flight.lane, flight.ticket, self._loop.time()
         if error.usage is not None:
-            lane.account.charge(job.request, flight.reserved, error.usage)
+            lane.account.charge(ticket.request, flight.reserved, error.usage)
         elif error.kind == "fault":
             lane.account.write_off(flight.reserved)
         else:
             lane.account.refund(flight.reserved)
-        job.attempts += 1
+        ticket.attempts += 1
         if error.kind != "adjusted":
             self._hold_against(flight, error, now)
-        if is_exhausted(job):
-            lane.conclude(job, Failure("failed", f"{str(error).rstrip('.')}, after {job.attempts} attempts"))
+        if is_exhausted(ticket):
+            lane.conclude(
+                ticket, Failure("failed", f"{str(error).rstrip('.')}, after {ticket.attempts} attempts")
+            )
         elif error.kind == "adjusted":
-            lane.due.appendleft(job)
+            lane.due.appendleft(ticket)
         else:
             self._counts.retries += 1
             if self.pace.reached:  # otherwise the error that follows says it all
                 lane.retries.add("timed out" if flight.timed_out else _CAUSES[error.kind], str(error), now)
-            self._loop.call_later(max(back_off(job), error.retry_after or 0), self._requeue, lane, job)
+            self._loop.call_later(max(back_off(ticket), error.retry_after or 0), self._requeue, lane, ticket)
 
     def _hold_against(self, flight: _Flight, error: TryAgain, now: float) -> None:
-        lane, job = flight.lane, flight.job
-        if not job.strikes:
-            lane.suspect(job)
+        lane, ticket = flight.lane, flight.ticket
+        if not ticket.strikes:
+            lane.suspect(ticket)
         # Being turned away says nothing against a request while others are getting through.
-        if error.kind == "fault" or not job.strikes or job.progress == self.pace.replies:
-            job.strikes += 1
-        job.progress = self.pace.replies
+        if error.kind == "fault" or not ticket.strikes or ticket.progress == self.pace.replies:
+            ticket.strikes += 1
+        ticket.progress = self.pace.replies
         if error.kind == "overload" and not lane.solos_left and not (self.pace.shut and flight.company == 1):
             self.capacity.refused(flight.stage)
             self.pace.pause(now + self.capacity.rest)
@@ -227,6 +229,6 @@ class Endpoint:
         blocked = bool(lane.untried) and (flight.timed_out or error.kind != "fault")
         self.pace.set_back(error, now, idle=len(self.flights) == 1, blocked=blocked)
 
-    def _requeue(self, lane: Lane, job: Job) -> None:
-        lane.due.append(job)
+    def _requeue(self, lane: Lane, ticket: Ticket) -> None:
+        lane.due.append(ticket)
         self._wake()
