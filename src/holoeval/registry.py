@@ -1,11 +1,10 @@
 """The one door for metrics, perturbations and providers, whether built in or from another package."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from importlib import import_module
 from typing import Generic, TypeVar
 
-from holoeval.records import InputError
+from holoeval.records import InputError, suggestion
 
 T = TypeVar("T")
 
@@ -32,9 +31,7 @@ class Registry(Generic[T]):
     def __getitem__(self, name: str) -> T:
         entries = self._load()
         if name not in entries:
-            close = get_close_matches(name, entries, n=1)
-            hint = f"did you mean '{close[0]}'?" if close else f"use one of {', '.join(sorted(entries))}."
-            raise InputError(f"There is no {self._kind} named '{name}': {hint}")
+            raise InputError(f"There is no {self._kind} named '{name}': {suggestion(name, sorted(entries))}")
         return entries[name]
 
     def __contains__(self, name: str) -> bool:

@@ -24,7 +24,8 @@ def fetch(
     """Download built-in scenarios and check that they load, ahead of an offline run."""
     from holoeval.reporting.terminal import printable
     from holoeval.scenarios.downloads import cache_folder
-    from holoeval.scenarios.sources import BuiltIn, UnavailableError, built_ins
+    from holoeval.scenarios.origins import UnavailableError
+    from holoeval.scenarios.sources import BuiltIn, built_ins
 
     runs: dict[str, BuiltIn] = {}
     for argument in scenarios:

@@ -64,15 +64,12 @@ def item_rows(archive: Archive, evaluations: Sequence[tuple[Evaluation, Metric |
             name for name, category in setup.perturbations.items() if category in setup.stamp.categories
         }
         originals = with_originals[evaluation.model, evaluation.scenario] is evaluation
+        # The calibrated method's second request is a correction, not another answer.
+        corrected = setup.stamp.protocol.method == "calibrated" and not setup.imported
         for record in read_records(archive, evaluation, metric):
             score = record.score
-            if (
-                originals
-                if score.is_original
-                else (score.perturbation in wanted or (score.repeat and wanted))
-            ):
-                # The calibrated method's second request is a correction, not another answer.
-                corrected = setup.stamp.protocol.method == "calibrated" and not setup.imported
+            is_wanted_copy = score.perturbation in wanted or (score.repeat and wanted)
+            if originals if score.is_original else is_wanted_copy:
                 answers = 1 if corrected else len(record.attempt.replies)
                 yield from (_row(evaluation, record, sample) for sample in range(max(1, answers)))
 

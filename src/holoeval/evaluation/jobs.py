@@ -73,13 +73,9 @@ def _prompter(exam: Exam, entrant: Entrant) -> Prompter:
     scored = method in BY_LIKELIHOOD or (method == "joint" and local and model.scoring == "yes")
     # A server scores plain text only. A built-in's options complete its sentence, which is no conversation.
     plain = (scored and not local) or (method in BY_LIKELIHOOD and recipe is not None and not options.chat)
-    style: Style = (
-        "function"
-        if entrant.is_function or model.draws
-        else "chat"
-        if model.chat and not plain
-        else "completion"
-    )
+    style: Style = "chat" if model.chat and not plain else "completion"
+    if entrant.is_function or model.draws:
+        style = "function"
     if recipe is not None and (recipe.method in BY_LIKELIHOOD) != (method in BY_LIKELIHOOD):
         recipe = recipe.listed
     layout = (

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -11,7 +10,7 @@ import msgspec.inspect
 from msgspec import Meta, Struct
 
 from holoeval.models.base import Model
-from holoeval.records import CATEGORIES, Category, InputError
+from holoeval.records import CATEGORIES, Category, InputError, suggestion
 from holoeval.scenarios.choices import AnswerForm
 from holoeval.scenarios.columns import ROLE_NAMES
 
@@ -143,8 +142,7 @@ def overlaid(base: OptionsT, changes: OptionsT) -> OptionsT:
 def reject_unknown(given: Mapping[str, Any], known: list[str], where: str = "") -> None:
     for name in given:
         if name not in known:
-            close = get_close_matches(str(name).replace("-", "_"), known, n=1)
-            fix = f"did you mean '{close[0]}'?" if close else f"use one of {', '.join(sorted(known))}."
+            fix = suggestion(str(name).replace("-", "_"), sorted(known))
             raise InputError(f"There is no option '{name}'{where}: {fix}")
 
 

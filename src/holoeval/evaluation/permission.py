@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from holoeval.evaluation.options import RunOptions
-from holoeval.scenarios.sources import UnavailableError
+from holoeval.scenarios.origins import UnavailableError
 
 if TYPE_CHECKING:
     from holoeval.models.sandbox.model import Sandbox

@@ -33,7 +33,7 @@ from holoeval.models.prices import read_prices
 from holoeval.records import CATEGORIES, InputError
 from holoeval.running.database import Database
 from holoeval.running.runner import Counts, Runner
-from holoeval.scenarios.sources import UnavailableError
+from holoeval.scenarios.origins import UnavailableError
 
 if TYPE_CHECKING:
     from holoeval.running.cluster import Cluster

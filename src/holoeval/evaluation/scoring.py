@@ -4,7 +4,7 @@ import string
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from holoeval.evaluation.confidence import answer_probability, softmax_of_best, stated_probability
 from holoeval.evaluation.graders import Marks
@@ -46,7 +46,7 @@ class Scorer:
         self._task = setup.task
         self._metric = metric
         self._categories = setup.stamp.categories
-        self._sampled = setup.stamp.protocol.method == "generate"
+        self._replies_are_samples = setup.stamp.protocol.method == "generate"
 
     def score(self, attempt: Attempt, original: Item, replies: Mapping[int, Reply]) -> Score:
         item = attempt.copy or original
@@ -62,7 +62,7 @@ class Scorer:
             return replace(score, fault=attempt.failure.cause)
         answers = [replies[reply_id] for reply_id in attempt.replies]
         # Of several samples, the most probable is the model's answer.
-        reply = max(answers, key=_logprob) if len(answers) > 1 and self._sampled else answers[0]
+        reply = max(answers, key=_logprob) if len(answers) > 1 and self._replies_are_samples else answers[0]
         if reply.likelihoods:
             score = self._by_likelihood(score, item, answers)
         elif self._task.kind not in ("ranking", "image"):
@@ -75,7 +75,7 @@ class Scorer:
             answers = [min(answers, key=lambda answer: answer.in_flight)]
         # A request that went alone shows the server's own speed, whichever copy it asked about.
         if score.is_original or (answers[0].in_flight == 1 and not reply.batched):
-            score = _with_timing(score, answers[:1] if self._sampled else answers)
+            score = _with_timing(score, answers[:1] if self._replies_are_samples else answers)
         return score
 
     def _with_marks(self, score: Score, marks: Marks) -> Score:
@@ -189,7 +189,7 @@ def _with_timing(score: Score, answers: Sequence[Reply]) -> Score:
     usage = answers[0].usage
     if len(answers) > 1:
         usages = [reply.usage for reply in answers if reply.usage is not None]
-        usage = Usage(*map(sum, zip(*map(_counts, usages), strict=True))) if usages else None
+        usage = Usage(*map(sum, zip(*map(astuple, usages), strict=True))) if usages else None
     return replace(
         score,
         usage=usage,
@@ -197,7 +197,3 @@ def _with_timing(score: Score, answers: Sequence[Reply]) -> Score:
         in_flight=max([reply.in_flight for reply in answers]),
         batched=answers[0].batched,
     )
-
-
-def _counts(usage: Usage) -> tuple[int, int, int, int]:
-    return usage.prompt_tokens, usage.output_tokens, usage.cached_tokens, usage.reasoning_tokens

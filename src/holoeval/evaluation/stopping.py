@@ -27,7 +27,7 @@ def check_stoppable(jobs: Sequence[Job], options: RunOptions) -> None:
     """`jobs` are those of one scenario."""
     if options.until_apart and len(jobs) < 2:
         raise InputError("--until-apart tells models apart: name at least two that can do the task.")
-    if jobs and jobs[0].exam.task.metric is None:
+    if jobs[0].exam.task.metric is None:
         raise InputError(
             f"--precision and --until-apart watch accuracy, and {jobs[0].exam.scenario.name} has no answers: "
             "use --limit."
@@ -98,8 +98,7 @@ def _margin(evidence: Sequence[Evidence]) -> float:
 
 
 def _clear_leader(evidence: Sequence[Evidence], factor: float) -> str | None:
-    scale = evidence[0].task.scales.get(evidence[0].task.metric or "")
-    if scale is not None and not (scale.is_share and scale.higher_is_better):
+    if not evidence[0].task.is_marked_out_of_one:
         return None
     means = [each.per_item(lambda score: score.value) for each in evidence]
     shared = sorted(set.intersection(*(set(each.ids) for each in means)))

@@ -1,6 +1,6 @@
 """The small frozen records that every step passes on, and the errors that users see."""
 
-from holoeval.records.errors import HoloevalError, IncompleteError, InputError, missing_extra
+from holoeval.records.errors import HoloevalError, IncompleteError, InputError, missing_extra, suggestion
 from holoeval.records.exchanges import (
     Failure,
     Finish,
@@ -44,4 +44,5 @@ __all__ = [
     "Token",
     "Usage",
     "missing_extra",
+    "suggestion",
 ]

@@ -1,5 +1,8 @@
 """Errors meant for users: one sentence that names the cause and the fix, shown without a traceback."""
 
+from collections.abc import Collection
+from difflib import get_close_matches
+
 
 class HoloevalError(Exception):
     """Base of every error that holoeval raises on purpose."""
@@ -22,3 +25,9 @@ def missing_extra(purpose: str, extra: str) -> InputError:
         f"{purpose} needs the '{extra}' extra: "
         f'install it from holoeval\'s source folder with pip install ".[{extra}]".'
     )
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    """The end of the sentence about an unknown name."""
+    close = get_close_matches(word, known, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"use one of {', '.join(known)}."

@@ -78,3 +78,9 @@ class Task(Struct, frozen=True, omit_defaults=True):
     """What a reader must know to use the main metric."""
     why_unscored: str | None = None
     """Why a reply may have no score although nothing failed, and what to do about it."""
+
+    @property
+    def is_marked_out_of_one(self) -> bool:
+        """The main metric is a share where more is better, as a worst case or a confidence needs."""
+        scale = self.scales.get(self.metric or "", Scale())
+        return scale.is_share and scale.higher_is_better

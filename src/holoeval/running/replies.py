@@ -49,10 +49,6 @@ def _decode(text: str, kind: type[_Record]) -> _Record:
         return msgspec.convert(json.loads(text), kind)
 
 
-def decode_reply(text: str) -> Reply:
-    return _decode(text, Reply)
-
-
 class ReplyStore:
     """The `replies`, `retired` and `renewals` tables.
 
@@ -77,7 +73,7 @@ class ReplyStore:
 
     def reopen(self, text: str) -> Reply:
         """A reply as `find` gave it, with its pictures within reach."""
-        reply = decode_reply(text)
+        reply = _decode(text, Reply)
         lend_stored(self._database, reply.images)
         return reply
 

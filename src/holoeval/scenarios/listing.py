@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from holoeval.records import InputError
+from holoeval.records import InputError, suggestion
 from holoeval.scenarios.catalogue import SCENARIOS, Entry
-from holoeval.scenarios.sources import suggestion, suite_runs
+from holoeval.scenarios.sources import suite_runs
 from holoeval.scenarios.suites import SUITES
 
 

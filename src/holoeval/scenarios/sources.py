@@ -2,21 +2,19 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import copy
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from holoeval.records import InputError
+from holoeval.records import InputError, suggestion
 from holoeval.scenarios.catalogue import SCENARIOS, Entry
-from holoeval.scenarios.origins import AbsentError, UnavailableError
+from holoeval.scenarios.origins import AbsentError
 from holoeval.scenarios.scenario import Scenario
 from holoeval.scenarios.suites import SUITES
 from holoeval.tables import names_a_file
-
-__all__ = ["BuiltIn", "UnavailableError", "built_ins", "suggestion", "suite_runs"]
 
 logger = logging.getLogger(__name__)
 
@@ -88,11 +86,6 @@ def _chosen(entry: Entry, settings: str) -> dict[str, list[str]]:
         if known not in chosen.setdefault(name, []):
             chosen[name].append(known)
     return chosen
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    close = get_close_matches(word, list(known), n=1)
-    return f"did you mean '{close[0]}'?" if close else f"use one of {', '.join(known)}."
 
 
 def _held(name: str, runs: list[BuiltIn]) -> list[BuiltIn]:

@@ -105,14 +105,15 @@ def _clustered(path: Path, items: list[Item]) -> list[Item]:
         return items
     by_passage = len({item.context for item in items if item.context}) >= _FEWEST_PASSAGES_TO_CLUSTER
     by_picture = len({item.images for item in items if item.images}) >= _FEWEST_PASSAGES_TO_CLUSTER
-    keys = [
-        item.images
-        if by_picture and item.images
-        else item.context
-        if by_passage and item.context
-        else (item.history, item.context, item.input, item.options, item.images)
-        for item in items
-    ]
+
+    def shared(item: Item) -> object:
+        if by_picture and item.images:
+            return item.images
+        if by_passage and item.context:
+            return item.context
+        return item.history, item.context, item.input, item.options, item.images
+
+    keys = [shared(item) for item in items]
     sizes = Counter(keys)
     if len(sizes) == len(items):
         return items
