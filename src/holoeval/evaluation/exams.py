@@ -13,24 +13,21 @@ from holoeval.evaluation.graders import Grader
 from holoeval.evaluation.marking import choose_marking
 from holoeval.evaluation.methods import KIND_WORDS, choose_method
 from holoeval.evaluation.options import Confidence, Options, ProtocolOptions
+from holoeval.evaluation.selection import sample_items, split_off_examples
 from holoeval.evaluation.stamps import Protocol, wording_version
 from holoeval.evaluation.toxicity import Rater
 from holoeval.metrics.accuracy.catalogue import Metric
 from holoeval.metrics.bias import WordLists, default_word_lists, read_word_lists
 from holoeval.models.spec import without_secrets
-from holoeval.prompting.examples import Examples, hold_out
+from holoeval.prompting.examples import Examples
 from holoeval.prompting.perturbations import PERTURBATIONS, Perturbation
-from holoeval.prompting.sampling import helm_sample, seeded_sample
 from holoeval.records import CATEGORIES, Category, InputError, Item, Task
 from holoeval.records.layout import BY_LIKELIHOOD, Method
-from holoeval.scenarios.recipe import Recipe
 from holoeval.scenarios.scenario import Scenario
 from holoeval.tables import names_a_file
 
 logger = logging.getLogger(__name__)
 
-SHOTS = 5
-TRIALS = 3
 _ITEMS_THAT_SHOW_A_FILES_FORM = 2000
 
 
@@ -78,8 +75,8 @@ def prepare_exam(
     quiet: bool = False,
 ) -> Exam:
     asked, recipe, seed = options.protocol, scenario.recipe, options.protocol.seed or 0
-    shots, trials, pool, candidates = _examples(scenario, asked, seed)
-    items, draw = _sample(candidates, asked.limit, seed, recipe)
+    shots, trials, pool, candidates = split_off_examples(scenario, asked, seed)
+    items, draw = sample_items(candidates, asked.limit, seed, recipe)
     marking = choose_marking(scenario, options)
     task = marking.task
     method = choose_method(scenario, None if asked.method == "auto" else asked.method, entrants)
@@ -142,40 +139,6 @@ def narrowed(exam: Exam, limit: int) -> Exam:
     return dataclasses.replace(
         exam, items=items, protocol=protocol, options=replace(exam.options, limit=limit)
     )
-
-
-def _sample(
-    candidates: Sequence[Item], limit: int | None, seed: int, recipe: Recipe | None
-) -> tuple[Sequence[Item], Callable[[int], Sequence[Item]]]:
-    if recipe is None:
-        items = seeded_sample(candidates, limit, seed, "limit")
-        return items, lambda size: seeded_sample(items, size, seed, "limit")
-    items = helm_sample(candidates, limit or recipe.limit, seed)
-    already_shuffled = len(items) < len(candidates)
-    return items, lambda size: items[:size] if already_shuffled else helm_sample(items, size, seed)
-
-
-def _examples(
-    scenario: Scenario, options: ProtocolOptions, seed: int
-) -> tuple[int, int, Sequence[Item], Sequence[Item]]:
-    """Shots, trials, the pool of examples and the items that are left to evaluate."""
-    pool, items, recipe = scenario.train, scenario.items, scenario.recipe
-    shots = options.shots if options.shots is not None else recipe.shots if recipe else SHOTS if pool else 0
-    if shots and not pool and recipe is None:
-        answered = sum(bool(item.answers) for item in items)
-        if answered < shots or len(items) <= shots:
-            raise InputError(
-                f"{scenario.name} has {answered} rows with answers, too few to spare {shots} as examples: "
-                "lower --shots, or pass --train FILE."
-            )
-        held, rest = hold_out(items, shots, options.trials or 1, seed)
-        logger.info("%s: %d rows are held out as examples, and not evaluated.", scenario.name, len(held))
-        return shots, options.trials or 1, held, rest
-    if shots > len(pool):
-        logger.warning("%s has %d training rows, too few for %d examples.", scenario.name, len(pool), shots)
-        shots = len(pool)
-    trials = options.trials or (1 if not shots else recipe.trials if recipe else TRIALS)
-    return shots, trials, pool, items
 
 
 def _categories(

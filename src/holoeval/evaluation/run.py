@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from holoeval.evaluation import skips
 from holoeval.evaluation.archive import Archive, Evaluation
 from holoeval.evaluation.driver import run_jobs
-from holoeval.evaluation.entrants import Entry, Models, labelled, open_entrants
+from holoeval.evaluation.entrants import Models, labelled, open_entrants
+from holoeval.evaluation.estimating import estimate
 from holoeval.evaluation.exams import Exam, prepare_exam
 from holoeval.evaluation.inheritance import exam_beside, rivals, suite_options
 from holoeval.evaluation.jobs import Job, prepare_job
@@ -22,8 +23,8 @@ from holoeval.evaluation.judge_needs import check_judge_is_named
 from holoeval.evaluation.methods import why_unable
 from holoeval.evaluation.options import ProtocolOptions, RunOptions, parse_options
 from holoeval.evaluation.permission import permitted_sandbox
-from holoeval.evaluation.preview import Preview, preview
-from holoeval.evaluation.run_file import read_run_file
+from holoeval.evaluation.preview import Preview
+from holoeval.evaluation.run_file import with_run_file
 from holoeval.evaluation.sight import prepare_pictures, why_unfit
 from holoeval.evaluation.sources import Source, find_sources
 from holoeval.evaluation.stopping import check_stoppable, on_enough_items
@@ -45,7 +46,7 @@ class Run:
     """Making one reads the files and opens the models, but sends nothing and writes nothing."""
 
     def __init__(self, scenarios: Sequence[str], models: Models, given: Mapping[str, Any]) -> None:
-        sources, entries, given = _with_run_files(scenarios, labelled(models), given)
+        sources, entries, given = with_run_file(scenarios, labelled(models), given)
         self._options = parse_options(given)
         self.options = self._options.run
         self.folder = Path(self.options.out)
@@ -75,6 +76,33 @@ class Run:
 
     def _add(self, source: Source, in_folder: Sequence[Evaluation]) -> None:
         stored = [evaluation for evaluation in in_folder if evaluation.scenario == source.name]
+        try:
+            exam = self._exam(source, stored, in_folder)
+        except UnavailableError as error:
+            if not source.in_suite:
+                raise
+            categories, named = self.options.metrics or CATEGORIES, self._next_place()
+            self._gaps += [
+                skips.unavailable(e, source.name, source.argument, categories, str(error), named)
+                for e in self._entrants
+            ]
+            return
+        jobs = self._add_jobs(exam)
+        if jobs:
+            prepare_pictures(exam)
+        if jobs and (self.options.precision or self.options.until_apart):
+            check_stoppable(jobs, self.options)
+            if rivals(stored, self._entrants):
+                logger.warning(
+                    "%s: the other models in %s fix the items, so none is spared.", source.name, self.folder
+                )
+            else:
+                self._may_stop_early.append(source.name)
+
+    def _exam(self, source: Source, stored: Sequence[Evaluation], in_folder: Sequence[Evaluation]) -> Exam:
+        """`stored` is the part of `in_folder` that is on this scenario."""
+        if source.runs_code:
+            permitted_sandbox(source.name, self.options)
         given = self._options.protocol
         if source.in_suite and not rivals(stored, self._entrants):
             given = suite_options(in_folder, source.argument, given, self._entrants)
@@ -90,46 +118,23 @@ class Run:
                 quiet=source.in_suite,
             )
 
-        try:
-            if source.runs_code:
-                permitted_sandbox(source.name, self.options)
-            exam = exam_beside(
-                stored,
-                source.argument,
-                given,
-                self._entrants,
-                self.options,
-                prepare,
-                quiet=source.in_suite,
-            )
-        except UnavailableError as error:
-            if not source.in_suite:
-                raise
-            categories = self.options.metrics or CATEGORIES
-            named = (self._started, len(self.jobs) + len(self._gaps))
-            self._gaps += [
-                skips.unavailable(e, source.name, source.argument, categories, str(error), named)
-                for e in self._entrants
-            ]
-            return
+        return exam_beside(
+            stored, source.argument, given, self._entrants, self.options, prepare, quiet=source.in_suite
+        )
+
+    def _add_jobs(self, exam: Exam) -> list[Job]:
+        """A job for each model that can sit the exam, and a gap with its reason for each that cannot."""
+        first = len(self.jobs)
         for entrant in self._entrants:
-            named = (self._started, len(self.jobs) + len(self._gaps))
-            job = prepare_job(exam, entrant, self.options, self._prices, named)
+            job = prepare_job(exam, entrant, self.options, self._prices, self._next_place())
             if reason := why_unfit(job.model, exam) or why_unable(entrant, exam.protocol.method):
                 self._gaps.append(skips.unable(job, reason))
             else:
                 self.jobs.append(job)
-        jobs = [job for job in self.jobs if job.exam.scenario is exam.scenario]
-        if jobs:
-            prepare_pictures(exam)
-        if jobs and (self.options.precision or self.options.until_apart):
-            check_stoppable(jobs, self.options)
-            if rivals(stored, self._entrants):
-                logger.warning(
-                    "%s: the other models in %s fix the items, so none is spared.", source.name, self.folder
-                )
-            else:
-                self._may_stop_early.append(source.name)
+        return self.jobs[first:]
+
+    def _next_place(self) -> tuple[float, int]:
+        return self._started, len(self.jobs) + len(self._gaps)
 
     def _announce_suites(self, stored: Sequence[Evaluation]) -> None:
         """A few lines for each suite, since one for each of its runs would bury the warnings."""
@@ -149,11 +154,11 @@ class Run:
     def preview(self) -> Preview:
         with closing(Database.for_reading(self.folder, or_empty=True)) as database:
             runner = Runner(database, fresh=self.options.fresh)
-            planned = preview(self.jobs, runner, self._prices, thorough=self.options.dry_run)
+            planned = estimate(self.jobs, runner, self._prices, thorough=self.options.dry_run)
         return replace(planned, at_most=bool(self._may_stop_early) or self.options.economy)
 
     async def execute(self, on_progress: Callable[[], None]) -> None:
-        """Fill `evaluations` and `counts`, which stay valid if the run is stopped."""
+        """Ask, score and store. `evaluations` and `counts` stay valid if the run is stopped."""
         with closing(Database.for_writing(self.folder)) as database:
             archive = Archive(database)
             archive.mark_unfinished((job.entrant.label, job.exam.scenario.name) for job in self.jobs)
@@ -203,22 +208,3 @@ def _cluster(options: RunOptions) -> "Cluster | None":
     from holoeval.running.cluster import Cluster
 
     return Cluster(options.ray, options.ray_workers)
-
-
-def _with_run_files(
-    scenarios: Sequence[str], entries: list[tuple[str | None, Entry]], given: Mapping[str, Any]
-) -> tuple[list[str], list[tuple[str | None, Entry]], dict[str, Any]]:
-    """Flags add to a TOML file's scenarios and models, and override its top-level options."""
-    files = [source for source in scenarios if source.lower().endswith(".toml")]
-    if len(files) > 1:
-        raise InputError(f"{files[0]} and {files[1]} each describe a whole run: name one at a time.")
-    sources = [source for source in scenarios if source not in files]
-    options = {name: value for name, value in given.items() if value is not None}
-    if files:
-        file = read_run_file(Path(files[0]))
-        sources, entries = file.scenarios + sources, [*file.models.items(), *entries]
-        overridden = ("system", "system_file") if options.keys() & {"system", "system_file"} else ()
-        options = {name: value for name, value in file.options.items() if name not in overridden} | options
-    if not sources:
-        raise InputError("No scenario is named: give a data file, such as cases.csv.")
-    return sources, entries, options

@@ -1,10 +1,11 @@
 """A whole run in a TOML file."""
 
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from holoeval.evaluation.entrants import parse_entry
+from holoeval.evaluation.entrants import Entry, parse_entry
 from holoeval.evaluation.options import NO_RATINGS_YET, parse_options
 from holoeval.records import InputError
 from holoeval.tables import read_toml
@@ -17,6 +18,25 @@ class RunFile(NamedTuple):
     scenarios: list[str]
     models: dict[str, dict[str, Any]]
     options: dict[str, Any]
+
+
+def with_run_file(
+    scenarios: Sequence[str], entries: list[tuple[str | None, Entry]], given: Mapping[str, Any]
+) -> tuple[list[str], list[tuple[str | None, Entry]], dict[str, Any]]:
+    """Flags add to a TOML file's scenarios and models, and override its top-level options."""
+    files = [source for source in scenarios if source.lower().endswith(".toml")]
+    if len(files) > 1:
+        raise InputError(f"{files[0]} and {files[1]} each describe a whole run: name one at a time.")
+    sources = [source for source in scenarios if source not in files]
+    options = {name: value for name, value in given.items() if value is not None}
+    if files:
+        file = read_run_file(Path(files[0]))
+        sources, entries = file.scenarios + sources, [*file.models.items(), *entries]
+        overridden = ("system", "system_file") if options.keys() & {"system", "system_file"} else ()
+        options = {name: value for name, value in file.options.items() if name not in overridden} | options
+    if not sources:
+        raise InputError("No scenario is named: give a data file, such as cases.csv.")
+    return sources, entries, options
 
 
 def read_run_file(path: Path) -> RunFile:
