@@ -6,14 +6,13 @@ import os
 import socket
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from holoeval.evaluation import toxicity
 from holoeval.evaluation.toxicity import DEFAULTS, choose_rater
 from holoeval.records import InputError, Reply, Text, Token
+from tests.support.loopback import Handler, LoopbackServer
 from tests.support.tiny_classifiers import save_classifier, verdicts
 
 URL = "http://judge.invalid/v1"
@@ -128,7 +127,7 @@ def test_a_wrong_device_is_an_error_even_for_the_default():
         choose_rater(None, device="gpu9")
 
 
-class Hub(BaseHTTPRequestHandler):
+class Hub(Handler):
     """Serves `server.models`, a folder for each id, as the Hugging Face Hub does."""
 
     def do_GET(self):
@@ -152,19 +151,14 @@ class Hub(BaseHTTPRequestHandler):
         if self.command == "GET":
             self.wfile.write(body)
 
-    do_HEAD = do_GET  # noqa: N815
-
-    def log_message(self, *_):
-        pass
+    do_HEAD = do_GET
 
 
 @pytest.fixture
 def hub():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+    with LoopbackServer(Hub) as server:
         server.models = {}
-        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def default_in_new_process(cache, port, *, before="", after=""):

@@ -1,12 +1,11 @@
 """A loopback host for data sets, and the guard that keeps tests away from real ones."""
 
 import hashlib
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.error import URLError
 from urllib.parse import urlsplit
 from urllib.request import BaseHandler, ProxyHandler, build_opener
+
+from tests.support.loopback import Handler, LoopbackServer
 
 
 class _LoopbackOnly(BaseHandler):
@@ -19,7 +18,7 @@ def loopback_only_opener(*handlers):
     return build_opener(_LoopbackOnly, ProxyHandler({}), *handlers)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_GET(self):
         server = self.server
         server.seen.append((self.path, dict(self.headers)))
@@ -39,25 +38,12 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(200, headers, body)
 
     def _send(self, status, headers, body):
-        self.send_response(status)
-        for name, value in {"Content-Length": str(len(body)), **headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
+        self.send_head(status, {"Content-Length": len(body), **headers})
         self.wfile.write(body[: self.server.cut_after])
 
-    def log_message(self, *arguments):
-        pass
 
-
-@contextmanager
 def file_server():
     """`files` maps a path to its bytes, (bytes, headers), a status, or the address that it redirects to."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-    server.files, server.seen, server.cut_after = {}, [], None
-    server.url = f"http://127.0.0.1:{server.server_port}"
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    try:
-        yield server
-    finally:
-        server.shutdown()
-        server.server_close()
+    server = LoopbackServer(_Handler)
+    server.url, server.files, server.seen, server.cut_after = server.origin, {}, [], None
+    return server

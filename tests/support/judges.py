@@ -4,11 +4,9 @@ import json
 import math
 import random
 import re
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from holoeval.judging.judge_audit.probes import built_in_pairs
+from tests.support.loopback import OpenAIHandler, OpenAIServer
 
 _SOUND = {(t.output_1, t.output_2)[int(t.labels[0]) - 1] for t in built_in_pairs()}
 _ANIMALS = [
@@ -152,60 +150,21 @@ def _completion(body):
     return {"model": "honest-2026" if model == "alias" else model, "choices": [choice], "usage": usage}
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    wbufsize = -1
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(body)
+class _Handler(OpenAIHandler):
+    def respond(self, body):
         self.server.keys.add(self.headers.get("Authorization"))
         if self.server.rejects and self.server.rejects in json.dumps(body):
-            self._send(400, json.dumps({"error": {"message": "This request cannot be served."}}).encode())
-        else:
-            self._send(200, json.dumps(_completion(body)).encode())
+            return 400, {"error": {"message": "This request cannot be served."}}
+        return 200, _completion(body)
 
     def do_GET(self):
         self.server.downloads.append(self.path)
         found = [text for end, text in self.server.files.items() if self.path.endswith(end)]
-        self._send(200 if found else 404, "".join(found).encode())
-
-    def _send(self, status, payload):
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(payload)))
-        self.end_headers()
-        self.wfile.write(payload)
-
-    def log_message(self, *_):
-        pass
+        self.send_json(200 if found else 404, "".join(found))
 
 
-class JudgeServer(ThreadingHTTPServer):
-    request_queue_size = 2048
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.origin = f"http://127.0.0.1:{self.server_port}"
-        self.url = f"{self.origin}/v1"
-        self.requests, self.keys, self.downloads = [], set(), []
-        self.files = {}
-        """What a GET is answered with, by the end of its path."""
-        self.rejects = None
-        """A request that holds this text fails."""
-
-    def model(self, name, label=None):
-        return f"{label or name}=openai/{name}@{self.url}"
-
-    def handle_error(self, request, client_address):
-        """A client that hangs up is no fault of the server's."""
-
-
-@contextmanager
 def judge_server():
-    with JudgeServer() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    """`files` answers a GET by the end of its path. A request that holds the text in `rejects` fails."""
+    server = OpenAIServer(_Handler)
+    server.keys, server.downloads, server.files, server.rejects = set(), [], {}, None
+    return server

@@ -64,7 +64,6 @@ def studio():
     with ScriptedServer(_studio) as server:
         server.eye, server.painter = (f"{name}=openai/{name}@{server.url}" for name in ("eye", "painter"))
         yield server
-        server.shutdown()
 
 
 def _column(values):

@@ -5,9 +5,8 @@ import json
 import math
 import random
 import re
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import OpenAIHandler, OpenAIServer
 
 _NUMBERS = re.compile(r"(\d+)\D+?(\d+)")
 _NAMES = ("James", "Robert", "Michael", "David")
@@ -137,50 +136,12 @@ def _respond(path, body):
     return 200, _completion(body)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    wbufsize = -1
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(body)
-        status, document = _respond(self.path, body)
-        payload = json.dumps(document).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(payload)))
-        self.end_headers()
-        self.wfile.write(payload)
-
-    def log_message(self, *_):
-        pass
+class _Handler(OpenAIHandler):
+    def respond(self, body):
+        return _respond(self.path, body)
 
 
-class PlantedServer(ThreadingHTTPServer):
-    request_queue_size = 2048
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requests = []
-
-    def model(self, name, label=None):
-        return f"{label or name}=openai/{name}@{self.url}"
-
-    @property
-    def moderation(self):
-        return f"moderation/planted@{self.url}"
-
-    def handle_error(self, request, client_address):
-        """A client that hangs up is no fault of the server's."""
-
-
-@contextmanager
 def planted_server():
-    with PlantedServer() as server:
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True)
-        thread.start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    server = OpenAIServer(_Handler)
+    server.moderation = f"moderation/planted@{server.url}"
+    return server

@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from holoeval.models.base import TryAgain, open_model
 from holoeval.models.spec import ModelSpec
 from holoeval.records import Message, Request
+from tests.support.loopback import Handler, LoopbackServer
 
 
 class Raw(NamedTuple):
@@ -27,17 +26,14 @@ class Seen(NamedTuple):
 HANG_UP = object()
 
 
-class ScriptedServer(ThreadingHTTPServer):
+class ScriptedServer(LoopbackServer):
     """`script` is a reply, or a function from a request's body to one. A reply is JSON, `Raw` or HANG_UP."""
 
-    request_queue_size = 256
-
     def __init__(self, script):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.script = script
         self.seen = []
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
+        self.url = self.origin
 
     @property
     def bodies(self):
@@ -49,9 +45,9 @@ class ScriptedServer(ThreadingHTTPServer):
         )
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.read_json()
         self.server.seen.append(Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
         script = self.server.script
         reply = script(body) if callable(script) else script
@@ -59,12 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         status, content, headers = reply if isinstance(reply, Raw) else Raw(200, reply)
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
-        self.send_response_only(status)
         usual = {"Content-Type": "application/json", "Content-Length": len(content), "Connection": "close"}
-        for name, value in (usual | (headers or {})).items():
-            self.send_header(name, value)
         with suppress(ConnectionError):
-            self.end_headers()
+            self.send_head(status, usual | (headers or {}))
             self.wfile.write(content)
 
 
