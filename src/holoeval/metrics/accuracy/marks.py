@@ -1,4 +1,4 @@
-"""Where a reply says "this is my answer", where it ends, and how it hedges, denies or corrects.
+"""Where a reply says "this is my answer", where it ends, and how it concludes or corrects.
 
 Replies can be hostile, so every pattern that may fail after a repeat bounds that repeat.
 """
@@ -15,6 +15,8 @@ _NEXT_QUESTION = re.compile(
 )
 _UNHEADED_QUESTION = re.compile(
     r"[^\n]{1,80}(?=\n\n[^\n]{1,500}\?\n(?:[A-Z][.)] [^\n]{0,300}\n){0,26}Answer:)"
+    r"|\w[\w -]{0,30}(?=\n\n(?:Review|Input|Sentence|Tweet|Comment|Message|Premise): "
+    r"\"?(?P<input>[^\n\"]{1,30})[^\n]{0,2000}\n\w{1,20}:)"
 )
 _IS = r"(?:is|was|(?:would|should|must|will|has\ to|seems\ to|appears\ to)\ be)\b"
 _MISTAKE = r"(?:that['’]s|that\ is|i\ was)\ wrong|i\ made\ (?:a\ mistake|an\ error)|my\ (?:mistake|bad)"
@@ -57,24 +59,11 @@ _SENTENCE_END = re.compile(
     r"|\.(?<!\b[A-Zv]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs)\.)(?<!\bMrs\.)(?<!\.[a-z]\.)(?=[*\"”)]{0,3}\s)"
     r"|\.(?= (?:The|It|This|That|So|But|However|Therefore|Option|He|She|They)\b)"
 )
-_DENIED_BEFORE = re.compile(
-    r"(?:\b(?:not|nothing|never|neither|nor|cannot|than|instead of|unlike|except|rules? out|eliminates?|whether|if)"
-    r"|n['’]t|\bnon|不是|不)"
-    r"(?:[ -](?:be|a|an|the|at all|really|very|quite|considered|seem|appear|look|like|to|think|believe|say|that"
-    r"|it|it['’]s|this|is|as|in|by|option|choice|answer|contain|any|particularly"
-    r"|on|about|around|approximately|choose|pick|select|go with"
-    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}(?:\s\d\d?,)?)){0,5}"
-    r"[ *_\"“'(\[$-]{0,4}\Z",
-    re.IGNORECASE,
-)
-_DENIED_AFTER = re.compile(
-    r"[ *_\"”')\]$:—–-]{0,6}(?:\?|(?:(?:is|are|was|would be|seems) )?(?:incorrect|wrong)\b"
-    r"|(?:is|was|can|does)(?: ?not|n['’]t)\b|(?:is|was) (?:never|no longer|false|unlikely|tempting)\b)",
-    re.IGNORECASE,
-)
 CONCLUSION = re.compile(
     r"[\s*]{0,4}(?:so|therefore|thus|hence|overall|in (?:conclusion|summary|short|total)|finally"
-    r"|(?:that|this) (?:means|makes|leaves|gives)|所以|因此)(?![a-z])",
+    r"|(?:that|this) (?:means|makes|leaves|gives)|所以|因此"
+    r"|(?P<choice>(?:but )?i(?:['’](?:ll|d|m)| will| would| am)? (?:choose|pick|say|go(?:ing)? with))"
+    r"(?! (?:this|that|it|so|no)\b))(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -105,7 +94,8 @@ def own_part(text: str, question: str) -> str:
     if ":" not in text and "：" not in text and "<|" not in text:
         return text
     first = len(text) - len(text.lstrip())
-    if found := _UNHEADED_QUESTION.match(text, first):
+    found = _UNHEADED_QUESTION.match(text, first)
+    if found and not (found["input"] and found["input"] in question):
         return text[: found.end() + 1]
     for count, found in enumerate(_NEXT_QUESTION.finditer(text, first)):
         before = text[: found.start()]
@@ -167,17 +157,7 @@ def sentences(text: str, start: int, end: int) -> list[Span]:
     spans = []
     for stop in [*(found.end() for found in _SENTENCE_END.finditer(text, start, end)), end]:
         piece = text[start:stop]
-        if piece.strip(" \t\r\n*`$\\[]"):
+        if piece.strip(" \t\r\n*`$\\[]."):
             spans.append((stop - len(piece.lstrip()), start + len(piece.rstrip())))
         start = stop
     return spans
-
-
-def denied_before(text: str, start: int) -> re.Match[str] | None:
-    """The "not", "rather than" or "if" that keeps what starts here from being asserted."""
-    return _DENIED_BEFORE.search(text, max(0, start - 45), start)
-
-
-def denied(text: str, start: int, end: int) -> bool:
-    """Whether the reply negates, rejects or merely asks about this stretch."""
-    return bool(_DENIED_AFTER.match(text, end) or denied_before(text, start))

@@ -9,7 +9,8 @@ from zlib import crc32
 from holoeval.metrics.accuracy.catalogue import metric
 from holoeval.metrics.accuracy.expressions import evaluate
 from holoeval.metrics.accuracy.final_number import read_number
-from holoeval.metrics.accuracy.marks import LONGEST_STATEMENT, Reading, denied, find_marks, sentences
+from holoeval.metrics.accuracy.marks import LONGEST_STATEMENT, Reading, find_marks, sentences
+from holoeval.metrics.accuracy.stance import denied
 
 _MATHS = re.compile(
     r"\\(?:[dt]?frac|sqrt|pi|boxed|left|infty|circ|begin|cdot|times|text)(?![a-z])|[\w)]\^[\w{(-]|√"

@@ -10,7 +10,7 @@ from holoeval.metrics.accuracy.words import FUNCTION_WORDS, Word, phrase_keys, w
 _CUE = re.compile(r"(?:\b(?:option|choice|letter)s?:? |选项?)[*_(\[$\"']{0,3}\Z", re.IGNORECASE)
 _VERB = re.compile(
     r"(?:\b(?:is|be|it['’]s|choose|pick|select|with|say|so|therefore|thus|hence|think|believe|leaves|or|and|but|answer"
-    r"|however|definitely|clearly|probably|likely|ist|es|est|è|é)|[,:：—是为は])[ *_]{0,3}\Z",
+    r"|however|actually|definitely|clearly|probably|likely|ist|es|est|è|é)|[,:：—是为は])[ *_]{0,3}\Z",
     re.IGNORECASE,
 )
 _CHOOSING = re.compile(r"\b(?:choose|pick|select|go(?:ing)? with) \Z", re.IGNORECASE)

@@ -8,12 +8,11 @@ from holoeval.metrics.accuracy.marks import (
     CONCLUSION,
     Mark,
     Reading,
-    denied,
-    denied_before,
     find_marks,
     sentences,
 )
 from holoeval.metrics.accuracy.mentions import Mention, find_mentions
+from holoeval.metrics.accuracy.stance import OR, denied, denied_before, lacking, own_claims
 from holoeval.metrics.accuracy.words import topic_words, word_keys
 
 _OPENING = re.compile(
@@ -23,10 +22,11 @@ _OPENING = re.compile(
 )
 _DRESSING = re.compile(r"[\W_]*")
 _ALTERNATIVE = re.compile(
-    r"[-–]|[\s*_$\"'()\[\].}]{0,6}(?:[,/&、或和]|,? ?\b(?:or|and|and/or|nor)\b)"
+    rf"[-–]|[\s*_$\"'()\[\].}}]{{0,6}}(?:[,/&、和]|,? ?(?:{OR}|\b(?:and|and/or|nor)\b))"
     r"(?:[\s*_$\"'(\[]|\\boxed\{|\b(?:maybe|perhaps|possibly|also|option|it could be)\b){0,8}",
     re.IGNORECASE,
 )
+_OPEN_ALTERNATIVE = re.compile(rf"[*)]{{0,3}} {OR} (?:something|some other|another|no\b)", re.IGNORECASE)
 _OWN_CLAUSE = re.compile(r"[*_)\]]{0,3} (?:is|was|would|does|has|can)")
 _ENDORSED_AFTER = re.compile(
     r"[\s*_$\"')\].:,(—–-]{0,6}(?:(?:is|seems|would be|must be|looks) (?:the |my |our )?"
@@ -34,7 +34,7 @@ _ENDORSED_AFTER = re.compile(
     re.IGNORECASE,
 )
 _ENDORSED_BEFORE = re.compile(
-    r"(?:\b(?:choose|pick|select|go(?:ing)? with|(?:i|i['’]d|would) say|will answer|leaves|leaving)|选择?)"
+    r"(?:\b(?:choose|pick|select|go(?:ing)? with|(?:i|i['’]d|would) (?:say|call it)|will answer|leaves|leaving)|选择?)"
     r"(?: option| choice)?[ *_$\"'(\[:]{0,5}\Z",
     re.IGNORECASE,
 )
@@ -68,7 +68,10 @@ def read_choice(text: str, options: tuple[str, ...], letters: str, question: str
         start = text.find(bare)
         end = start + len(bare)
         return Choice(index, Reading(start, end, end < len(text) or _whole(bare, options, letters)))
+    text = own_claims(text, (question, *options))
     mentions = find_mentions(text, options, letters)
+    if not letters:
+        mentions = [mention for mention in mentions if not lacking(text, mention.start)]
     if not mentions:
         return None
     chosen, firm = _Reply(text, mentions, options, question).choose()
@@ -188,10 +191,10 @@ class _Reply:
         ):
             joint = _ALTERNATIVE.fullmatch(self.text, one.outer_end, other.start)
             if joint and one.option != other.option:
-                new_clause = "or" not in joint[0] and _OWN_CLAUSE.match(self.text, other.outer_end)
+                new_clause = not re.search(OR, joint[0]) and _OWN_CLAUSE.match(self.text, other.outer_end)
                 if not new_clause and not denied(self.text, one.start, one.outer_end):
                     return True
-        return False
+        return bool(_OPEN_ALTERNATIVE.match(self.text, self.mentions[at].outer_end))
 
     def _asserted(self, mention: Mention) -> bool:
         text = self.text

@@ -17,6 +17,7 @@ from holoeval.metrics.accuracy.marks import (
     sentences,
 )
 from holoeval.metrics.accuracy.sentence import COPULAS, Sentence
+from holoeval.metrics.accuracy.stance import own_claims
 from holoeval.metrics.accuracy.words import (
     FUNCTION_WORDS,
     phrase_keys,
@@ -30,8 +31,9 @@ _MOST_SENTENCES = 40
 _VERBS = COPULAS | {"has", "have", "had", "does", "did"}
 _PREAMBLE = re.compile(
     r"\W{0,4}(?:(?:sure|certainly|of course|okay|ok|well|hmm+|(?:great|good) question)\W{0,3}\Z"
-    r"|(?:(?:okay|ok|well|hmm+),? )?"
-    r"(?:let me|let['’]s|let us|i need to|we need to|first,|step \d|to (?:answer|find|determine))\b)",
+    r"|(?:(?:okay|ok|well|hmm+),? )?(?:so,? )?"
+    r"(?:the (?:user|question) (?:is asking|asks|wants)|let me"
+    r"|let['’]s|let us|i need to|we need to|first,|step \d|to (?:answer|find|determine))\b)",
     re.IGNORECASE,
 )
 _NO_ANSWER = re.compile(
@@ -42,6 +44,10 @@ _NO_ANSWER = re.compile(
 )
 _MUSING = re.compile(
     r"\W{0,4}(?:(?:reasoning|thoughts?|analysis|draft)\**:|thinking(?:\.\.\.|…))", re.IGNORECASE
+)
+_GUESS = re.compile(r"(?:or )?(?:it (?:could|might|may) (?:also )?be|maybe|perhaps)\b", re.IGNORECASE)
+_NAMING = re.compile(
+    r"(?:Yes, i|I)t(?:['’]s| is| must be| has to be)(?: \*{0,2}[A-Z][\w-]{1,30}){1,4}[*.!]{0,3}"
 )
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d{1,2}[.)]) ")
 _LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm)\{")
@@ -65,6 +71,8 @@ def read_phrase(text: str, question: str, references: tuple[str, ...]) -> Readin
             return None
         return Reading(start, end, end < len(text))
     topic = topic_words(question)
+    asked = _asked(question, text)
+    text = own_claims(text, (question,))
     statement = _statement(text, topic)
     if statement is None:
         return None
@@ -74,15 +82,13 @@ def read_phrase(text: str, question: str, references: tuple[str, ...]) -> Readin
         end = max(end, start + len(line.rstrip()))  # a reference of several sentences
     if wrapper := _LATEX_TEXT.match(text, start):
         start = wrapper.end()
-    asked = _asked(question, text)
-    asks_who = "who" in asked[:300].lower().split()
-    sentence = Sentence(text, start, end, topic_words(asked), asks_who=asks_who)
+    sentence = Sentence(text, start, end, topic_words(asked), asked)
     if not sentence.words:
         return Reading(start, end, firm) if start < end and text[start:end] in references else None
     span = _located(sentence, wanted)
     # "Mary gave it to John" names two people of the passage, so it singles out neither by naming them.
-    if span and not topic.isdisjoint(sentence.names_outside(span)):
-        sentence = Sentence(text, start, end, topic, asks_who=asks_who)
+    if span and span != sentence.doer and not topic.isdisjoint(sentence.names_outside(span)):
+        sentence = Sentence(text, start, end, topic, asked)
         span = _located(sentence, wanted)
     first, last = span or sentence.guess()
     ended = end < len(text.rstrip(" ")) or text.endswith((".", "。")) or text.startswith(",", last)
@@ -132,6 +138,8 @@ def _statement(text: str, topic: frozenset[str]) -> Reading | None:
         between = text[spans[0][1] : spans[1][0]]
         if (between.count("\n") == 1 and ":" not in text[slice(*spans[1])]) or keys[1][0] in ("or", "maybe"):
             return Reading(spans[0][0], spans[1][1], False)  # a list of guesses
+    if len(spans) == 2 and all(_GUESS.match(text, start) for start, _ in spans):
+        return None
     return _unmarked(text, spans, keys, bare, topic)
 
 
@@ -140,6 +148,9 @@ def _unmarked(
 ) -> Reading:
     """Among sentences with no mark: a bare first or last line, a conclusion, or the closest to the question."""
     concluding = [span for span in spans[1:][-2:] if CONCLUSION.match(text, span[0])]
+    closing = CONCLUSION.match(text, spans[-1][0])
+    if closing and closing["choice"] and len(spans) > 1 and len(keys[-1]) <= 6:
+        return Reading(*spans[-1], False)
     if bare[0] and not _LIST_ITEM.match(text, spans[0][0]) and not text.startswith("#", spans[0][0]):
         return Reading(*spans[0], not text[: spans[0][0]].strip())
     if bare[-1] and len(spans) > 1 and "\n" in text[spans[-2][1] : spans[-1][0]] and not bare[-2]:
@@ -153,10 +164,28 @@ def _unmarked(
         subject = list(takewhile(lambda key: key not in COPULAS, keys[1][1:]))
         if not topic.isdisjoint(subject) and set(subject) <= topic | FUNCTION_WORDS:
             return Reading(*spans[1], False)
+    if 2 * shared[0] <= len(topic):
+        # The opening only circles the question, so a later sentence that is nothing but an answer wins.
+        plain = [at for at, k in enumerate(keys) if shared[at] >= shared[0] and _only_answers(k, topic)]
+        if plain and plain[0]:
+            return Reading(*spans[plain[0]], False)
+        if (
+            not plain
+            and len(spans) > 2
+            and 2 * max(shared) <= len(topic)
+            and _NAMING.fullmatch(text, *spans[-1])
+        ):
+            return Reading(*spans[-1], False)
     # The first sentence that takes up the question answers it; later ones that do so add colour.
     answers = shared[0] >= max(shared) or (2 * shared[0] > len(topic) and "not" not in keys[0])
     at = 0 if answers or keys[0][:1] in (("its",), ("it",)) else shared.index(max(shared))
     return Reading(*spans[at], at == 0 and not text[: spans[0][0]].strip() and shared[0] == len(topic) > 0)
+
+
+def _only_answers(keys: tuple[str, ...], topic: frozenset[str]) -> bool:
+    """Whether all that the sentence says of its subject is what was asked, as in "Venus is the closest"."""
+    said = keys[len(list(takewhile(lambda key: key not in COPULAS, keys))) + 1 :]
+    return said[:1] == ("the",) and not topic.isdisjoint(said) and set(said) <= topic | FUNCTION_WORDS
 
 
 def _marked(text: str, mark: Mark, topic: frozenset[str]) -> Reading | None:

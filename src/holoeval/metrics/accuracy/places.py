@@ -22,7 +22,9 @@ illinois indiana iowa kansas kentucky louisiana maine maryland massachusetts mic
 missouri montana nebraska nevada new_hampshire new_jersey new_mexico new_york north_carolina north_dakota ny
 ohio oklahoma oregon pennsylvania rhode_island south_carolina south_dakota tennessee texas utah vermont
 virginia washington west_virginia wisconsin wyoming alberta british_columbia manitoba nova_scotia ontario
-quebec saskatchewan new_south_wales queensland tasmania western_australia"""
+quebec saskatchewan new_south_wales queensland tasmania western_australia
+australian_capital_territory northern_territory act nsw nt qld wa bc qc ak al az ca co ct fl ga ia il ks ky ma
+md mi mn mo nc nd nh nj nm nv pa ri sc sd tn tx ut va vt wi wv wy"""
 _SIZES = dict.fromkeys(_STATES.split(), 1) | dict.fromkeys(_COUNTRIES.split(), 2)
 
 

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from holoeval.metrics.accuracy.marks import denied
 from holoeval.metrics.accuracy.places import could_lie_in
+from holoeval.metrics.accuracy.stance import OR, denied, denied_before
 from holoeval.metrics.accuracy.words import ARTICLES, FUNCTION_WORDS, Word, word_keys, words
 
 COPULAS = frozenset({"is", "are", "was", "were", "be", "its", "thats", "是", "は"})
@@ -12,12 +12,21 @@ _PRONOUNS = frozenset({"it", "he", "she", "they"})
 _TITLES = frozenset({"mount", "mt", "lake", "river", "president", "sir", "dr", "king", "queen", "planet"})
 _ASIDE = re.compile(
     r"[(（]|(?:;| [—–-]|—) ?(?=[a-z]+ \w)"
-    r"|,? (?:which|because|since|although|though|but|whereas|while|not|rather than|near)\b"
+    r"|,? (?:which|because|since|although|though|but|whereas|while|not|rather than|near|next to)\b"
+    r"|, (?:with|[a-z]+ed by)\b|, and (?=(?:\w+ ){1,3}(?:is|are|was|were)\b)"
 )
 _HEDGE = re.compile(
-    r"\b(?:or|either|alternatively|(?:could|might|may) also be)\b|, (?:maybe|perhaps|possibly)\b|或|还是",
+    rf"{OR}|\b(?:either|alternatively|(?:could|might|may) also be)\b|, (?:maybe|perhaps|possibly)\b",
     re.IGNORECASE,
 )
+# What stands in such a relation to a thing is not that thing.
+_RELATED = re.compile(
+    r"\b(?:(?:north|south)?(?:east|west)|north|south|outside|suburb|friend|rival|contemporary|student|pupil|son"
+    r"|daughter|father|mother|brother|sister|wife|husband) of (?:the )?[*\"]{0,2}\Z",
+    re.IGNORECASE,
+)
+_ASKS_DOER = re.compile(r"\W{0,3}(?:who|(?:which|what) [a-z]+(?= [a-z]+(?:s|ed)\b)) ([a-z]+)", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(?:not|never|cannot|(?:is|does|did|was|ca)n['’]?t)\b", re.IGNORECASE)
 _BOLD = re.compile(r"\*\*([^*\n]{1,100})(?<!:)\*\*(?!:)")
 _TURN = re.compile(r"\b(?:but|however,?|actually,?|in fact,?) ", re.IGNORECASE)
 _DOUBT = re.compile(r"(?P<denial>\bnot\b|n['’]t)|\b(?:think|thought|say|sure)\b", re.IGNORECASE)
@@ -32,12 +41,27 @@ _OPENERS = frozenset(
 class Sentence:
     """One sentence of a reply. Words are "known" if they are function words or come from the question."""
 
-    def __init__(self, text: str, start: int, end: int, topic: frozenset[str], *, asks_who: bool) -> None:
-        self.text, self.topic, self.asks_who = text, topic, asks_who
+    def __init__(self, text: str, start: int, end: int, topic: frozenset[str], asked: str) -> None:
+        self.text, self.topic = text, topic
+        self.asks_who = "who" in asked[:300].lower().split()
         start = self._after_turn(start, end)
         self.start, self.end = start, end
         self.words = words(text, start, end)
         self.keys = tuple(word.key for word in self.words)
+        self.asks_negative = bool(_NEGATION.search(asked[:300]))
+        self.doer = self._doer(asked)
+
+    def _doer(self, asked: str) -> tuple[int, int] | None:
+        """Asked "Who gave it?", the span of the name or noun before "gave"."""
+        asking = _ASKS_DOER.match(asked)
+        if not asking or (verb := asking[1].lower()) in FUNCTION_WORDS or verb not in self.keys:
+            return None
+        stop = self.keys.index(verb)
+        first = int(self.keys[0] in ARTICLES)
+        subject = self.keys[first:stop]
+        if not 0 < len(subject) <= 3 or any(map(self._known, subject)) or subject[-1].endswith(_ADVERBS):
+            return None
+        return self.words[first].start, self.words[stop - 1].end
 
     def _after_turn(self, start: int, end: int) -> int:
         """In "Many say Sydney, but the capital is Canberra", the answer follows the turn."""
@@ -50,6 +74,11 @@ class Sentence:
             else:
                 subject = keys[:copula]
                 follows = all(map(self._known, subject)) and (doubted or not self.topic.isdisjoint(subject))
+                # So it does where only the later clause takes up the question, with a subject of its own.
+                before = word_keys(self.text[start : turn.start()])
+                taken_up = len(self.topic.intersection(keys).difference(before))
+                contrasts = not all(map(self._known, subject)) and not COPULAS.isdisjoint(before)
+                follows = follows or (contrasts and 2 * taken_up > len(self.topic))
             if follows:
                 start = turn.end()
         return start
@@ -108,7 +137,13 @@ class Sentence:
 
     def _asserted(self, first: int, stop: int) -> bool:
         text, start, end = self.text, self.words[first].start, self.words[stop - 1].end
-        if denied(text, start, end) or "\n" in text[self.start : self.end]:
+        # Asked which food never spoils, "Honey never spoils" denies nothing.
+        rest = [key for key in self.keys[stop:] if key not in FUNCTION_WORDS]
+        echoes = self.asks_negative and first < 2 and len(rest) > 1 and _NEGATION.fullmatch(rest[0])
+        refuted = denied_before(text, start) if echoes and rest[1] in self.topic else denied(text, start, end)
+        if refuted or "\n" in text[self.start : self.end]:
+            return False
+        if _RELATED.search(text, max(self.start, start - 30), start):
             return False
         hedge = _HEDGE.search(text, end, self.end)
         # A distant "or", as in "Leonardo painted it in 1503 or 1504", is about something else.
@@ -117,12 +152,14 @@ class Sentence:
             return False
         lead = first - (first > 0 and self.keys[first - 1] in ARTICLES)
         predicate = lead > 0 and (self.keys[lead - 1] in COPULAS or ":" in self._gap(lead))
+        if self.doer and start > self.doer[1] and not predicate and self.keys[lead - 1] != "by":
+            return False
         others = [at for at, key in enumerate(self.keys) if not first <= at < stop and not self._known(key)]
         if all(map(self._known, self.keys[first:stop])):
             # The question has these words too, so they must stand where an answer does.
-            rest = self.keys[stop:]
-            ends = not rest or bool(self._gap(stop).strip()) or rest[0] in ("because", "since")
-            opens = lead == 0 and (ends or (rest[0] in COPULAS and not any(map(self._rival, others))))
+            after = self.keys[stop:]
+            ends = not after or bool(self._gap(stop).strip()) or after[0] in ("because", "since")
+            opens = lead == 0 and (ends or (after[0] in COPULAS and not any(map(self._rival, others))))
             return (
                 opens or (predicate and ends) or (not others and ends and self.keys[lead - 1] in ("in", "to"))
             )
@@ -214,6 +251,7 @@ class Sentence:
             return False
         # "Jane Austen, the novelist" describes the answer; "Jane Austen, Mary Shelley" adds another.
         plain = not self._is_name(self.words[starts[0] + len(parts[0]) - 1]) and parts[0][-1].isalpha()
+        plain = plain and (len(parts[0]) > 1 or parts[0][0].endswith("ly"))
         describes = (parts[0][0] in ARTICLES and len(parts[0]) > 2) or (named and plain)
         return joined or not describes or not all(map(self._is_remark, parts[1:2]))
 
