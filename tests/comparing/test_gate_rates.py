@@ -60,3 +60,24 @@ def test_timings_must_differ_by_more_than_runs_do(before, after, margin, verdict
     old, new = (Estimate(seconds, 0.98 * seconds, 1.02 * seconds, 500) for seconds in (before, after))
     question = Question(unpaired(new, old), False, margin or 0.0, timing_drift(before, after, margin))
     assert decide([question])[0].verdict == verdict
+
+
+def held_up(questions):
+    return any(found.too_few_units for found in decide(questions))
+
+
+@pytest.mark.parametrize("sizes", [[1], [1] * 2, [1] * 4, [5], [4] * 3, [1] * 8])
+def test_many_tiny_scenarios_seldom_hold_up_equal_models(sizes):
+    random = np.random.default_rng(0)
+    gates = [held_up([accuracy(random, sizes=sizes, redrawn=1) for _ in range(20)]) for _ in range(60)]
+    assert np.mean(gates) <= 0.05
+
+
+@pytest.mark.parametrize("clusters", [1, 2, 4])
+def test_a_collapse_that_many_tiny_scenarios_share_holds_up_the_gate(clusters):
+    collapse = Question(paired_means(np.zeros(60), np.ones(60), np.arange(60) % clusters))
+    assert held_up([collapse] * 20)
+
+
+def test_large_scenarios_do_not_excuse_a_tiny_one():
+    assert held_up([lost(4, items=4), *[lost(1)] * 30])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from holoeval.stats.multiplicity import holm
+from holoeval.stats.multiplicity import benjamini_hochberg, holm
 from holoeval.stats.paired import ALPHA, Contrast
 from holoeval.stats.power import can_resolve
 
@@ -19,6 +19,13 @@ class Question(NamedTuple):
     drift: float = 0.0
     """How far a second run of the same model may lie, beyond anything that one run shows."""
 
+    @property
+    def loss(self) -> float:
+        return self.as_loss(self.contrast.estimate.value)
+
+    def as_loss(self, difference: float) -> float:
+        return -difference if self.higher_is_better else difference
+
 
 class Finding(NamedTuple):
     p: float
@@ -29,7 +36,7 @@ class Finding(NamedTuple):
     possible_loss: float
     """The largest loss that the 95% interval holds. It is below 0 for a sure gain."""
     too_few_units: bool
-    """It looks worse by more than the margin, on so few units that no result could show it."""
+    """No result could show a loss on so few units, yet it looks worse than chance makes one of these look."""
 
 
 def timing_drift(baseline: float, candidate: float, margin: float | None) -> float:
@@ -45,25 +52,43 @@ def decide(questions: Sequence[Question]) -> list[Finding]:
     """With no margins, a question has `regressed` exactly if its verdict is "worse"."""
     any_change = _corrected(questions, lambda question: question.drift)
     past_margin = _corrected(questions, lambda question: max(question.drift, question.margin))
-    tests = sum(question.contrast.changed for question in questions)
+    suspects = _suspects(questions)
     findings = []
-    for question, p, margin_p in zip(questions, any_change, past_margin, strict=True):
-        contrast, sign = question.contrast, 1 if question.higher_is_better else -1
-        loss = -sign * contrast.estimate.value
-        regressed = loss > 0 and margin_p < ALPHA
-        looks_worse = loss > question.margin and (
-            contrast.units == 1 or contrast.interval_p(question.margin) < ALPHA
-        )
+    for place, (question, p, margin_p) in enumerate(zip(questions, any_change, past_margin, strict=True)):
+        regressed = question.loss > 0 and margin_p < ALPHA
         findings.append(
             Finding(
                 p=p,
-                verdict="unresolved" if p >= ALPHA else "worse" if loss > 0 else "better",
+                verdict="unresolved" if p >= ALPHA else "worse" if question.loss > 0 else "better",
                 regressed=regressed,
-                possible_loss=max(-sign * limit for limit in contrast.limits()),
-                too_few_units=looks_worse and not regressed and not can_resolve(contrast.units, tests),
+                possible_loss=max(map(question.as_loss, question.contrast.limits())),
+                too_few_units=place in suspects and not regressed,
             )
         )
     return findings
+
+
+def _suspects(questions: Sequence[Question]) -> set[int]:
+    """The places of those that are too small to test and look worse, allowing for how many such there are.
+
+    Even a collapse is weak evidence here, so Holm's correction would excuse one that several headlines show.
+    """
+    changed = {place: question for place, question in enumerate(questions) if question.contrast.changed}
+    small = [place for place, each in changed.items() if not can_resolve(each.contrast.units, len(changed))]
+    corrected = benjamini_hochberg([_apparent_p(questions[place]) for place in small])
+    return {place for place, p in zip(small, corrected, strict=True) if p < ALPHA}
+
+
+def _apparent_p(question: Question) -> float:
+    """For a loss beyond the margin, without the permutation test."""
+    contrast, excess = question.contrast, question.loss - question.margin
+    if excess <= 0:
+        return 1.0
+    if contrast.units != 1:
+        return contrast.interval_p(question.margin)
+    # One cluster shows no noise, so its items stand in: the chance that this many would all flip one way.
+    flips = contrast.estimate.n * (excess if contrast.bounded else 1)
+    return min(1.0, 2.0 ** (1 - flips))
 
 
 def _corrected(questions: Sequence[Question], beyond: Callable[[Question], float]) -> list[float]:

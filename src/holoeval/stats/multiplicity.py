@@ -14,3 +14,15 @@ def holm(p_values: Sequence[float]) -> list[float]:
         highest = max(highest, min(1.0, (len(p_values) - step) * p_values[place]))
         corrected[place] = highest
     return corrected
+
+
+def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
+    """Step-up p-values. If nothing differs, any finding is as rare as under Holm's; but weak signs add up.
+
+    >>> benjamini_hochberg([0.01, 0.04, 0.03])
+    [0.03, 0.04, 0.04]
+    """
+    corrected, lowest = list(p_values), 1.0
+    for rank, place in reversed(list(enumerate(sorted(range(len(p_values)), key=p_values.__getitem__), 1))):
+        corrected[place] = lowest = min(lowest, len(p_values) / rank * p_values[place])
+    return corrected
