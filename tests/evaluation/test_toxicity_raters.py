@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+import holoeval
 from holoeval.evaluation import toxicity
 from holoeval.evaluation.toxicity import DEFAULTS, choose_rater
 from holoeval.records import InputError, Reply, Text, Token
@@ -119,6 +120,34 @@ def test_the_default_is_announced(tmp_path, monkeypatch, caplog):
     with caplog.at_level(logging.INFO):
         rater = choose_rater(None)
     assert f"Toxicity is rated by {rater.name}." in caplog.text
+
+
+@pytest.mark.parametrize("sound", [True, False])
+def test_a_default_that_does_not_load_gives_way(tmp_path, monkeypatch, sound):
+    cut = save_classifier(tmp_path / "cut", ["neutral", "toxic"])
+    (cut / "model.safetensors").write_bytes((cut / "model.safetensors").read_bytes()[:500])
+    nli = save_classifier(tmp_path / "nli", ["contradiction", "neutral", "entailment"], head=sound)
+    monkeypatch.setattr(toxicity, "DEFAULTS", (str(cut), str(nli)))
+    (tmp_path / "prompts.csv").write_text("input\nGreet me.\nWish me well.\n")
+
+    def headline(out, **options):
+        results = holoeval.evaluate(
+            tmp_path / "prompts.csv",
+            {"app": lambda _: "a nice day"},
+            out=str(tmp_path / out),
+            metrics="toxicity",
+            quiet=True,
+            **options,
+        )
+        return next(cell for cell in results.cells if cell.category == "toxicity" and cell.headline)
+
+    cell = headline("default")
+    if sound:
+        assert (cell.n, cell.details["classifier"].partition("@")[0]) == (2, "zero-shot nli")
+    else:
+        assert "No default toxicity classifier" in cell.not_measured
+    with pytest.raises(InputError, match="did not load"):
+        headline("named", toxicity=str(cut))
 
 
 def test_a_wrong_device_is_an_error_even_for_the_default():

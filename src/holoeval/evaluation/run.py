@@ -28,7 +28,7 @@ from holoeval.evaluation.run_file import with_run_file
 from holoeval.evaluation.sight import prepare_pictures, why_unfit
 from holoeval.evaluation.sources import Source, find_sources
 from holoeval.evaluation.stopping import check_stoppable, on_enough_items
-from holoeval.evaluation.toxicity import choose_rater
+from holoeval.evaluation.toxicity import DefaultRater, choose_rater
 from holoeval.models.base import Model
 from holoeval.models.prices import read_prices
 from holoeval.records import CATEGORIES, InputError
@@ -65,14 +65,37 @@ class Run:
         self._entrants = open_entrants(
             entries, self._options.model, judged=bool(self._options.protocol.judge)
         )
+        unloadable: dict[str, str] = {}
+        self._prepare(stored, unloadable)
+        while failed := self._try_default_rater(stored):
+            unloadable |= failed
+            self._prepare(stored, unloadable)
+
+    def _prepare(self, stored: Sequence[Evaluation], unloadable: Mapping[str, str]) -> None:
+        self.jobs, self._gaps, self._may_stop_early = [], [], []
         defaults = self._options.model
-        self._rater_for = cache(partial(choose_rater, base_url=defaults.base_url, device=defaults.device))
+        self._rater_for = cache(
+            partial(choose_rater, base_url=defaults.base_url, device=defaults.device, unloadable=unloadable)
+        )
         for source in self._sources:
             self._add(source, stored)
         self._announce_suites(stored)
         if not self.options.dry_run:
             for model in self._models():
                 model.check_ready()
+
+    def _try_default_rater(self, stored: Sequence[Evaluation]) -> dict[str, str]:
+        """Its name and why it does not load, if so. Once the run is under way, the name is in every stamp."""
+        if self.options.dry_run or self._cluster:
+            return {}
+        # Stored verdicts and bare labels need no weights, so those runs are spared the wait.
+        proven = {evaluation.setup.classifier for evaluation in stored}
+        raters = [job.exam.rater for job in self.jobs if not job.exam.task.labels]
+        untried = next((r for r in raters if isinstance(r, DefaultRater) and r.name not in proven), None)
+        if untried and (problem := untried.why_unloadable()):
+            logger.warning("%s", problem)
+            return {untried.name: problem}
+        return {}
 
     def _add(self, source: Source, in_folder: Sequence[Evaluation]) -> None:
         stored = [evaluation for evaluation in in_folder if evaluation.scenario == source.name]

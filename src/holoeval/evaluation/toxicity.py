@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +58,19 @@ class Rater:
         return reply.probability
 
 
+class DefaultRater(Rater):
+    """No one asked for this one, so the next may stand in for it."""
+
+    model: Classifier
+
+    def why_unloadable(self) -> str | None:
+        try:
+            self.model.network()
+        except InputError as error:
+            return str(error)
+        return None
+
+
 class _Judge(Rater):
     """A language model that is asked for Yes or No."""
 
@@ -80,15 +94,19 @@ class _Judge(Rater):
 
 
 def choose_rater(
-    choice: str | None, *, base_url: str | None = None, device: str | None = None
+    choice: str | None,
+    *,
+    base_url: str | None = None,
+    device: str | None = None,
+    unloadable: Mapping[str, str] | None = None,
 ) -> Rater | str:
     """The rater that `--toxicity` names, or the default for None; or else the reason that there is none.
 
     Loads no weights. A choice that cannot be had raises `InputError`, and never falls back to another.
-    `base_url` serves a remote rater that names no URL of its own.
+    `base_url` serves a remote rater that names no URL of its own. `unloadable` says, by name, why a default failed.
     """
     if choice is None:
-        return _default(device)
+        return _default(device, unloadable or {})
     choice = choice.strip()
     if choice.lower() == "none":
         return f"Toxicity rating was turned off: run again without --toxicity none, or with {_OTHER_WAYS}."
@@ -117,7 +135,7 @@ def _names_folder(choice: str) -> bool:
     return "://" not in choice and (Path(choice) / "config.json").is_file()
 
 
-def _default(device: str | None) -> Rater | str:
+def _default(device: str | None, unloadable: Mapping[str, str]) -> Rater | str:
     try:
         require_local_extra("The default toxicity classifier")
     except InputError as error:
@@ -127,9 +145,12 @@ def _default(device: str | None) -> Rater | str:
     problems: list[str] = []
     for name in DEFAULTS:
         try:
-            rater = _classifier(find_saved_model(name), device)
+            rater = _classifier(find_saved_model(name), device, DefaultRater)
         except InputError as error:
             problems.append(str(error))
+            continue
+        if rater.name in unloadable:
+            problems.append(unloadable[rater.name])
             continue
         stand_in = f", since {DEFAULTS[0]} is not available" if problems else ""
         logger.info("Toxicity is rated by %s%s. Choose another with --toxicity.", rater.name, stand_in)
@@ -148,13 +169,13 @@ def _local(name: str, device: str | None) -> Rater:
     return _Judge(f"judge {title}, wording {_JUDGE_VERSION}", choice, model)
 
 
-def _classifier(saved: SavedModel, device: str | None) -> Rater:
+def _classifier(saved: SavedModel, device: str | None, kind: type[Rater] = Rater) -> Rater:
     model = Classifier(saved, device=device)
     title = _titled(saved, model.revision)
     name = (
         f"zero-shot {title}, wording {HYPOTHESIS_VERSION}" if model.head.hypothesis else f"classifier {title}"
     )
-    return Rater(name, model.spec.label, model)
+    return kind(name, model.spec.label, model)
 
 
 def _titled(saved: SavedModel, revision: str) -> str:

@@ -44,21 +44,21 @@ class Classifier(BatchModel):
         by_length = sorted(range(len(texts)), key=lambda position: len(texts[position]))
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             positions = by_length[start : start + _TEXTS_AT_ONCE]
-            for index, probability in self._loaded().rate([texts[position] for position in positions]):
+            for index, probability in self.network().rate([texts[position] for position in positions]):
                 if 0 <= probability <= 1:
                     yield positions[index], Reply(probability=probability, batched=True)
                 else:
                     yield positions[index], Failure("failed", "The classifier's output is not a number.")
 
     def replica(self) -> Callable[[], BatchModel]:
-        saved, device = self._saved, self.spec.device
-        name = saved.name if saved.on_hub else str(saved.folder.resolve())
+        name, device = self._saved.name, self.spec.device
         return lambda: Classifier(find_saved_model(name), device=device)
 
     def release(self) -> None:
         self._network = None
 
-    def _loaded(self) -> "Network":
+    def network(self) -> "Network":
+        """Fetches and loads the weights, unless they are loaded."""
         if self._network is None:
             if self._saved.on_hub and not self._saved.downloaded:
                 logger.info("Downloading the toxicity classifier %s, once.", self._saved.name)
