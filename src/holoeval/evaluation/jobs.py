@@ -11,9 +11,9 @@ from holoeval.evaluation.options import RunOptions
 from holoeval.evaluation.setups import Setup
 from holoeval.evaluation.sight import fitted
 from holoeval.evaluation.stamps import Stamp
-from holoeval.metrics.efficiency import ModelFacts, with_published
+from holoeval.metrics.efficiency import LongPromptPrices, ModelFacts, with_published
 from holoeval.models.base import BatchModel, Model
-from holoeval.models.prices import PicturePrice, Price, find_price
+from holoeval.models.prices import PicturePrice, Price, TieredPrice, find_price
 from holoeval.prompting.prompter import Decoding, Prompter, Style
 from holoeval.prompting.wording import default_decoding, default_layout, with_template
 from holoeval.records import CATEGORIES, UNREAD_KINDS
@@ -155,6 +155,11 @@ def _facts(entrant: Entrant, price: Price | None) -> ModelFacts:
         input_price=price.input if price else None,
         output_price=price.output if price else None,
         cached_price=price.cached_input if price else None,
+        long_prompts=LongPromptPrices(
+            price.above, price.then.input, price.then.output, price.then.cached_input
+        )
+        if isinstance(price, TieredPrice)
+        else None,
         picture_price=price.image if isinstance(price, PicturePrice) else None,
         billed=model.billed or bool(price and (price.input or price.output)),
         parameters=options.parameters or (size.parameters if size else None),

@@ -38,7 +38,7 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
         return (prompt + usage.output_tokens * self.output) / 1e6
 
 
-class _Tiered(Price, frozen=True, kw_only=True):
+class TieredPrice(Price, frozen=True, kw_only=True):
     """A request whose prompt is longer than `above` tokens is charged, all of it, at a higher price."""
 
     above: int
@@ -79,10 +79,10 @@ _LIST_PRICES = {
         "gpt-5-nano": Price(0.05, 0.4, 0.005),
         "gpt-5.1": Price(1.25, 10, 0.125),
         "gpt-5.2": Price(1.75, 14, 0.175),
-        "gpt-5.4": _Tiered(2.5, 15, 0.25, above=272_000, then=Price(5, 22.5, 0.5)),
+        "gpt-5.4": TieredPrice(2.5, 15, 0.25, above=272_000, then=Price(5, 22.5, 0.5)),
         "gpt-5.4-mini": Price(0.75, 4.5, 0.075),
         "gpt-5.4-nano": Price(0.2, 1.25, 0.02),
-        "gpt-5.5": _Tiered(5, 30, 0.5, above=272_000, then=Price(10, 45, 1)),
+        "gpt-5.5": TieredPrice(5, 30, 0.5, above=272_000, then=Price(10, 45, 1)),
         "o1": Price(15, 60, 7.5),
         "o3": Price(2, 8, 0.5),
         "o3-mini": Price(1.1, 4.4, 0.55),
@@ -93,7 +93,7 @@ _LIST_PRICES = {
         "claude-fable-5-1": Price(10, 50, 0.25),
         "claude-fable-5-2": Price(8, 40, 0.2),
         "claude-haiku-4-5": Price(1, 5, 0.1),
-        "claude-haiku-5-5": _Tiered(0.1, 0.5, 0.01, above=100_000, then=Price(0.5, 2.5, 0.05)),
+        "claude-haiku-5-5": TieredPrice(0.1, 0.5, 0.01, above=100_000, then=Price(0.5, 2.5, 0.05)),
         "claude-opus-4-5": Price(5, 25, 0.5),
         "claude-opus-4-6": Price(5, 25, 0.5),
         "claude-opus-4-7": Price(5, 25, 0.5),

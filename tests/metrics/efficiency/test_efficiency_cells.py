@@ -2,6 +2,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from holoeval.evaluation.run import Run
 from holoeval.metrics.efficiency import ModelFacts, measure, profiled_runtime, with_published
 from holoeval.records import InputError, Score, Usage
 from tests.support.servers_in_time import evidence_of
@@ -54,6 +55,15 @@ def test_tokens_and_cost():
     assert cells["cost_per_1000_requests"].value == pytest.approx((0.8 + 0.3 + 1 + 6 + 3) / 2)
     uncached = cells_of(scores, input_price=2.0, output_price=10.0)
     assert uncached["cost_per_1000_requests"].value == pytest.approx(6.0)
+
+
+def test_long_prompts_cost_what_the_maker_bills_for_them(tmp_path):
+    (tmp_path / "cases.csv").write_text("input,answer\n1+1?,2\n")
+    options = {"dry_run": True, "metrics": "efficiency", "out": str(tmp_path / "out")}
+    (job,) = Run([str(tmp_path / "cases.csv")], ["anthropic/claude-haiku-5-5"], options).jobs
+    prices = {n: getattr(job.setup.facts, n) for n in ("input_price", "output_price", "long_prompts")}
+    cost = cells_of(using(Usage(100_000, 1000), Usage(200_000, 1000, 100_000)), **prices)
+    assert cost["cost_per_1000_requests"].value == pytest.approx(((10 + 0.5) + (50 + 5 + 2.5)) / 2)
 
 
 @pytest.mark.parametrize("facts", [{}, {"input_price": 1.0}, {"billed": False}])

@@ -152,9 +152,19 @@ def _token_cells(evidence: Evidence, facts: ModelFacts) -> list[Cell]:
         )
         return [*cells, _absent(evidence, name, f"{cause}: give its price with --prices.")]
     cached = np.minimum(cached, prompt)
-    cached_price = facts.input_price if facts.cached_price is None else facts.cached_price
-    millionths = (prompt - cached) * facts.input_price + cached * cached_price + output * facts.output_price
+
+    def bills(input_price: float, output_price: float, cached_price: float | None) -> Floats:
+        cached_price = input_price if cached_price is None else cached_price
+        return (prompt - cached) * input_price + cached * cached_price + output * output_price
+
+    millionths = bills(facts.input_price, facts.output_price, facts.cached_price)
     note = f"US dollars, at {facts.input_price:g} per million tokens in and {facts.output_price:g} out."
+    if (long := facts.long_prompts) and (prompt > long.above).any():
+        dearer = bills(long.input_price, long.output_price, long.cached_price)
+        millionths = np.where(prompt > long.above, dearer, millionths)
+        note += (
+            f" Prompts of over {long.above:,} tokens are at {long.input_price:g} and {long.output_price:g}."
+        )
     return [*cells, _cell(evidence, name, requests.mean(millionths / 1000), note)]
 
 

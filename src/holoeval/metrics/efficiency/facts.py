@@ -9,6 +9,15 @@ from msgspec import Struct, structs
 from holoeval.records import InputError
 
 
+class LongPromptPrices(Struct, frozen=True):
+    """For the whole of a request whose prompt is longer than `above` tokens."""
+
+    above: int
+    input_price: float
+    output_price: float
+    cached_price: float | None
+
+
 class ModelFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """None means unknown, never zero."""
 
@@ -19,6 +28,7 @@ class ModelFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
     output_price: float | None = None
     cached_price: float | None = None
     """None bills cached prompt tokens like the others."""
+    long_prompts: LongPromptPrices | None = None
     picture_price: float | None = None
     """US dollars for each picture drawn."""
     billed: bool = True
