@@ -6,8 +6,9 @@ from scipy import stats
 
 from holoeval.records import InputError
 from holoeval.stats.gap import widest_gap
-from holoeval.stats.intervals import bootstrap, independent_difference, mean, paired_difference, proportion
+from holoeval.stats.intervals import independent_difference, mean, paired_difference, proportion
 from holoeval.stats.quantiles import student_critical
+from holoeval.stats.resampling import bootstrap
 
 
 def hits(count, items):

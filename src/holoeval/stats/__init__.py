@@ -8,13 +8,12 @@ if TYPE_CHECKING:
 
 __all__ = ["mean_score", "mean_win_rate"]
 
-_HOMES = {"mean_score": "ranks", "mean_win_rate": "ranks"}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in _HOMES:
-            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        if name in __all__:
+            return getattr(import_module(f"{__name__}.ranks"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from holoeval.records import InputError
 from holoeval.stats.estimate import Estimate
 from holoeval.stats.quantiles import LEVEL, normal_critical, student_critical
-from holoeval.stats.resampling import bootstrap
 from holoeval.stats.samples import (
     Floats,
     Sample,
@@ -21,8 +20,6 @@ from holoeval.stats.samples import (
     finite_values,
     unit_values,
 )
-
-__all__ = ["bootstrap", "independent_difference", "mean", "paired_difference", "proportion"]
 
 # A few misses (or hits) say little about how misses bunch, so the variance leans towards its ceiling by the
 # weight of this many misses. Both were set by simulating coverage.
@@ -38,6 +35,11 @@ def wilson(rate: float, trials: float, *, level: float = LEVEL) -> tuple[float, 
     return max(0.0, min(centre - margin, rate)), min(1.0, max(centre + margin, rate))
 
 
+def unseen_share(units: float) -> float:
+    """However alike the sampled units are, this share of all could be otherwise and have been missed."""
+    return min(1 - math.pow(1 - LEVEL, 1 / units), wilson(0, units)[1])
+
+
 def proportion(
     values: ArrayLike, clusters: ArrayLike | None = None, *, weights: Floats | None = None
 ) -> Estimate:
@@ -49,8 +51,7 @@ def proportion(
     checked = unit_values(values)
     sample = Sample.of(checked, clusters, weights)
     low, high = wilson(sample.mean, effective_items(sample))
-    # However alike the values are, this share of items could be 0 or 1 and have been missed.
-    unseen = min(1 - (1 - LEVEL) ** (1 / sample.items), wilson(0, sample.items)[1])
+    unseen = unseen_share(sample.items)
     low = min(low, sample.mean * (1 - unseen))
     high = max(high, sample.mean + (1 - sample.mean) * unseen)
     return Estimate(sample.mean, low, high, len(checked))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holoeval.stats.ranks import Flags
+from holoeval.stats.resampling import times_drawn
 from holoeval.stats.samples import Codes, Floats
 
 _NUMBERS_AT_ONCE = 2_000_000
@@ -53,12 +54,12 @@ class ItemTable:
         units: Floats = self.items**2 / np.maximum(np.sum(self.counts**2, axis=0), 1)
         return np.maximum(units - 1, 1.0)
 
-    def shifts(self, times_drawn: Floats) -> Floats:
+    def shifts(self, times: Floats) -> Floats:
         """Draws x models: how far each mean moves. One with no item drawn stays."""
         means = self.sums.sum(axis=0) / np.maximum(self.items, 1)
         alike = (self.counts == self.counts[:, :1]).all()
-        drawn = times_drawn @ (self.counts[:, :1] if alike else self.counts)
-        return np.where(drawn > 0, times_drawn @ self.sums / np.maximum(drawn, 1) - means, 0.0)
+        drawn = times @ (self.counts[:, :1] if alike else self.counts)
+        return np.where(drawn > 0, times @ self.sums / np.maximum(drawn, 1) - means, 0.0)
 
 
 Tables = Sequence[Sequence[ItemTable]]
@@ -124,22 +125,16 @@ def _units_kept(table: ItemTable, items: int) -> int:
 def _resampled_shifts(table: ItemTable, draws: int, random: np.random.Generator) -> Floats:
     units, picker = len(table.sums), np.random.default_rng(table.seed)
     shifts = np.concatenate(
-        [table.shifts(_times_drawn(picker, size, units)) for size in _batches(draws, units)]
+        [table.shifts(times_drawn(picker, size, units)) for size in _batches(draws, units)]
     )
     items = np.maximum(table.items, 1)
     # Few units understate their own spread.
     widening = np.sqrt(1 + 1 / table.freedom)
     # Alike values give the bootstrap no spread, so one more item that went the other way is allowed for.
-    unseen = np.where(np.count_nonzero(table.counts, axis=0) == 1, _WIDEST_SPREAD, 1 / items) * (
-        table.items > 0
-    )
+    lone = np.count_nonzero(table.counts, axis=0) == 1
+    unseen = np.where(lone, _WIDEST_SPREAD, 1 / items) * (table.items > 0)
     shifted: Floats = widening * (shifts + unseen * random.standard_normal(shifts.shape))
     return shifted
-
-
-def _times_drawn(random: np.random.Generator, draws: int, units: int) -> Floats:
-    picks = random.integers(units, size=(draws, units)) + units * np.arange(draws)[:, None]
-    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
 
 
 def _batches(draws: int, units: int) -> Iterator[int]:

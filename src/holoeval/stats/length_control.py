@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from holoeval.stats.estimate import Estimate
-from holoeval.stats.logistic import fit_logistic, sigmoid
+from holoeval.stats.logistic import deviance, fit_logistic, sigmoid
 from holoeval.stats.modelled_rate import rate_with_variance
+from holoeval.stats.resampling import times_drawn
 from holoeval.stats.samples import Codes, Floats
 
 RESAMPLES = 500
@@ -109,7 +110,7 @@ def _better_shape(pairs: Pairs, ease: Floats, kept: NDArray[np.bool_]) -> Floats
         chances = sigmoid(log_odds)
         # Weighted verdicts scatter less than wins and losses do, so a smaller misfit shows in them.
         dispersion = np.sum((wins - chances) ** 2) / np.sum(chances * (1 - chances))
-        return float(2 * np.sum(np.logaddexp(0, log_odds) - wins * log_odds)), float(dispersion)
+        return deviance(log_odds, wins), float(dispersion)
 
     shapes = [
         np.log1p(pairs.reference_lengths) - np.log1p(pairs.lengths),
@@ -118,8 +119,8 @@ def _better_shape(pairs: Pairs, ease: Floats, kept: NDArray[np.bool_]) -> Floats
         np.sign(shortfalls),
     ]
     fits = [deviance_and_dispersion(gaps) for gaps in shapes]
-    deviance, dispersion = best = min(fits)
-    gain = deviance_and_dispersion(pairs.gaps)[0] - deviance
+    least, dispersion = best = min(fits)
+    gain = deviance_and_dispersion(pairs.gaps)[0] - least
     return shapes[fits.index(best)] if gain > _BETTER_FIT * dispersion else None
 
 
@@ -147,7 +148,7 @@ def _controlled(
     batch = max(1, _NUMBERS_AT_ONCE // len(features))
     draws = []
     for done in range(0, RESAMPLES, batch):
-        times = _times_drawn(random, min(batch, RESAMPLES - done), prompts)[:, pairs.prompts]
+        times = times_drawn(random, min(batch, RESAMPLES - done), prompts)[:, pairs.prompts]
         # Resampling cannot show doubt about a slope that the data never settle; drawing its prior does.
         centres = random.normal(size=(len(times), 3)) * [0, _RIDGE[1] ** -0.5, 0]
         refits = fit_logistic(
@@ -165,8 +166,3 @@ def _controlled(
     estimate = rate_with_variance(float(fitted.mean()), float(np.var(np.concatenate(draws), ddof=1)), units)
     plug_in_error = float(np.std(fitted, ddof=1) / np.sqrt(count)) if count > 1 else None
     return ControlledRate(estimate, plug_in_error, float(best[0, 1]))
-
-
-def _times_drawn(random: np.random.Generator, resamples: int, units: int) -> Floats:
-    picks = random.integers(units, size=(resamples, units)) + units * np.arange(resamples)[:, None]
-    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)

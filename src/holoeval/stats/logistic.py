@@ -12,6 +12,10 @@ def sigmoid(log_odds: Floats) -> Floats:
     return chances
 
 
+def deviance(log_odds: Floats, targets: Floats) -> float:
+    return float(2 * np.sum(np.logaddexp(0, log_odds) - targets * log_odds))
+
+
 def fit_logistic(
     features: Floats,
     targets: Floats,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from holoeval.stats.estimate import Estimate
-from holoeval.stats.intervals import independent_difference, mean, paired_difference, wilson
-from holoeval.stats.quantiles import LEVEL, normal_critical, student_critical
+from holoeval.stats.intervals import independent_difference, mean, paired_difference, unseen_share
+from holoeval.stats.quantiles import normal_critical, student_critical
 from holoeval.stats.resampling import bootstrap
 from holoeval.stats.samples import Codes, Floats, Sample, cluster_codes, cluster_sums
 from holoeval.stats.swaps import sign_flip_p, swap_p
@@ -72,9 +72,8 @@ def paired_means(a: Floats, b: Floats, clusters: Codes | None = None, *, unbound
     if bounded:
         gap = abs(estimate.value)
         variance = max(0.0, variance - gap * (1 - gap) / len(a))
-    return Contrast(
-        estimate, variance, len(totals), sign_flip_p(totals), bool(totals.any()), bounded, bounded
-    )
+    p, changed = sign_flip_p(totals), bool(totals.any())
+    return Contrast(estimate, variance, len(totals), p, changed, bounded=bounded, by_flips=bounded)
 
 
 def paired_totals(
@@ -100,7 +99,7 @@ def paired_totals(
     half = (drawn.high - drawn.low) / 2
     widening = student_critical(max(units - 1, 1)) / normal_critical()
     # Resampling shows no spread where the sides agree, yet this share of units could differ unseen.
-    unseen = min(1 - (1 - LEVEL) ** (1 / units), wilson(0, units)[1])
+    unseen = unseen_share(units)
     below, above = (
         max(widening * max(half, reach), unseen)
         for reach in (drawn.value - drawn.low, drawn.high - drawn.value)
@@ -108,9 +107,8 @@ def paired_totals(
     estimate = Estimate(drawn.value, max(-1.0, drawn.value - below), min(1.0, drawn.value + above), len(a))
     changed = not np.array_equal(first, second)
     p = swap_p(statistic, first, second, math.copysign(1, drawn.value)) if changed else 1.0
-    return Contrast(
-        estimate, (max(widening * half, unseen) / normal_critical()) ** 2, units, p, changed, True
-    )
+    variance = (max(widening * half, unseen) / normal_critical()) ** 2
+    return Contrast(estimate, variance, units, p, changed, bounded=True)
 
 
 def unpaired(a: Estimate, b: Estimate) -> Contrast:

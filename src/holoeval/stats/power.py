@@ -42,9 +42,8 @@ def _detects(contrast: Contrast, tests: int, gap: float, growth: float) -> bool:
     # Flipping signs turns the gap itself into spread, which tells where units are few.
     under_null = variance + (gap**2 / units if units else 0)
     threshold = normal_critical(1 - ALPHA / tests) * math.sqrt(under_null)
-    return can_resolve(units, tests) and gap >= threshold + normal_critical(2 * POWER - 1) * math.sqrt(
-        variance
-    )
+    for_power = normal_critical(2 * POWER - 1) * math.sqrt(variance)
+    return can_resolve(units, tests) and gap >= threshold + for_power
 
 
 def _least(is_enough: Callable[[float], bool], high: float) -> float | None:

@@ -42,6 +42,12 @@ def bootstrap(
     return Estimate(value, min(float(low), value), max(float(high), value), len(table))
 
 
+def times_drawn(random: np.random.Generator, resamples: int, units: int) -> Floats:
+    """Resamples x units: how often each unit is drawn, with replacement."""
+    picks = random.integers(units, size=(resamples, units)) + units * np.arange(resamples)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
+
+
 def _unit_totals(table: Floats, clusters: ArrayLike | None) -> Floats:
     """A row for each unit, in an order that depends on the rows' content alone."""
     if clusters is not None:
@@ -58,11 +64,5 @@ def _resampled_totals(units: Floats, random: np.random.Generator) -> Floats:
         # Blocks differ in size by one; without this, that difference would pass for spread.
         evening = np.outer(sizes.mean() - sizes, units.mean(axis=0))
         units = np.column_stack([np.bincount(blocks, column) for column in units.T]) + evening
-    count = len(units)
-    offsets = count * np.arange(_RESAMPLES_AT_ONCE)[:, None]
-    totals = []
-    for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
-        picks = random.integers(count, size=(_RESAMPLES_AT_ONCE, count)) + offsets
-        times_picked = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-        totals.append(times_picked.astype(np.float64) @ units)
-    return np.concatenate(totals)
+    batches = range(RESAMPLES // _RESAMPLES_AT_ONCE)
+    return np.concatenate([times_drawn(random, _RESAMPLES_AT_ONCE, len(units)) @ units for _ in batches])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from holoeval.stats.length_control import Pairs
-from holoeval.stats.logistic import fit_logistic
+from holoeval.stats.logistic import deviance, fit_logistic
 from holoeval.stats.samples import Floats
 
 _SHARES_OF_REFERENCE = (0.7, 0.5, 0.35, 0.2, 0.1, 0.05)
@@ -41,5 +41,4 @@ def stubs(pairs: Pairs) -> NDArray[np.bool_]:
 def _last_term_and_deviance(features: Floats, wins: Floats) -> tuple[float, float]:
     ridge = np.full(features.shape[1], _RIDGE)
     coefficients = fit_logistic(features, wins, np.ones((1, len(wins))), ridge)[0]
-    log_odds = features @ coefficients
-    return float(coefficients[-1]), float(2 * np.sum(np.logaddexp(0, log_odds) - wins * log_odds))
+    return float(coefficients[-1]), deviance(features @ coefficients, wins)

@@ -10,15 +10,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from holoeval.stats.intervals import effective_items, wilson
-from holoeval.stats.samples import Sample
+from holoeval.stats.quantiles import normal_critical
+from holoeval.stats.samples import Floats, Sample
 
-_Z = 1.959963984540054
 
-
-def representation_limits(table: NDArray[np.float64]) -> tuple[float, float]:
+def representation_limits(table: Floats) -> tuple[float, float]:
     """The distance is the most by which any set of groups exceeds its fair share, so bound those shares.
 
     `table` has a row for each unit and a column for each group.
@@ -55,5 +53,5 @@ def association_limits(
         for unit, share in shares.items():
             reach[unit] += share
     targets = len(weights_by_target)
-    margin = _Z * math.hypot(*reach.values()) / 2 / targets
+    margin = normal_critical() * math.hypot(*reach.values()) / 2 / targets
     return max(0.0, value - inflation / targets - margin), min(1 - 1 / groups, value + margin)
