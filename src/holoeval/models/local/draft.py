@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from holoeval.models.local.jobs import NOT_FINITE, Job
 from holoeval.models.local.tokens import Codec, Tokens
 from holoeval.models.reasoning import Split, split_reasoning
+from holoeval.models.stops import answer_length
 from holoeval.records import Failure, Finish, Reply, Text, Token, Usage
 
 _PART_OF_A_CHARACTER = "\ufffd"
@@ -107,9 +108,8 @@ class Draft:
         if split.unclosed or self._thinking or (self._reasoning_count and not split.answer):
             self._reasoning_count = self.count
         self._thinking = split.unclosed
-        stops = [found for stop in request.stop if stop and (found := split.answer.find(stop)) >= 0]
-        if stops:
-            self._cut(len(self._text) - len(split.answer) + min(stops))
+        if (kept := answer_length(split.answer, request.stop)) < len(split.answer):
+            self._cut(len(self._text) - len(split.answer) + kept)
             self.finish = "stop"
         elif self.count >= min(request.max_tokens + self._reasoning_count, self.job.most_output):
             self.finish = "length"

@@ -1,6 +1,5 @@
 """A loaded model, and the choice of path for each job: prefix sharing where it is shown to be right."""
 
-import gc
 import logging
 import random
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ import torch
 from holoeval.models.local.draft import Draft
 from holoeval.models.local.jobs import Job
 from holoeval.models.local.limits import Limits, choose_limits, free_memory
-from holoeval.models.local.loading import is_out_of_memory, quietly
+from holoeval.models.local.loading import is_out_of_memory, quietly, return_memory
 from holoeval.models.local.packed import PackedNetwork
 from holoeval.models.local.plain import PlainEngine
 from holoeval.models.local.sharing import Results, SharingEngine
@@ -50,7 +49,7 @@ class Engine:
                     raise
             # Outside the handler, whose traceback would keep the failed pass's tensors alive.
             self.sharing.forget()
-            self._free_memory()
+            return_memory(self._network.device.type)
             smaller = self.sharing.limits.halved()
             if smaller.pass_tokens == self.sharing.limits.pass_tokens:
                 break
@@ -74,15 +73,10 @@ class Engine:
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
-        self._free_memory()
+        return_memory(self._network.device.type)
         return Failure(
             "failed", "This request alone does not fit in memory: try --dtype bfloat16 or fewer --shots."
         )
-
-    def _free_memory(self) -> None:
-        gc.collect()
-        if self._network.device.type != "cpu":
-            getattr(torch, self._network.device.type).empty_cache()
 
     def _say(self, notice: str) -> None:
         if notice not in self._said:

@@ -7,6 +7,7 @@ from holoeval.models.local.checkpoint import Checkpoint
 from holoeval.models.local.tokens import Codec, Tokens, open_think_tag
 from holoeval.records import Failure, InputError, Likelihood, Reply, Request, Text, Usage
 
+EMPTY_OPTION = Failure("failed", "An option is empty, so it has no probability to score.")
 NOT_FINITE = Failure("failed", "The model's output is not a number: try --dtype bfloat16 or float32.")
 
 
@@ -48,7 +49,7 @@ def make_job(position: int, request: Request, codec: Codec, checkpoint: Checkpoi
     if request.continuations:
         prompt, choices = codec.encode_choices(text, request.continuations)
         if not all(choices):
-            return Failure("failed", "An option is empty, so it has no probability to score.")
+            return EMPTY_OPTION
         needed = max(map(len, choices))
     else:
         prompt, needed = codec.encode_prompt(text), request.max_tokens

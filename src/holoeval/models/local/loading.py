@@ -1,5 +1,6 @@
 """What every local model needs before it runs: a device, a number format, and load errors in plain words."""
 
+import gc
 import re
 import sys
 import warnings
@@ -73,6 +74,15 @@ def is_out_of_memory(error: BaseException) -> bool:
         isinstance(error, RuntimeError)
         and re.search("out of memory|can't allocate memory|not enough memory", str(error)) is not None
     )
+
+
+def return_memory(device: str) -> None:
+    """Give back what tensors that are no longer used still hold."""
+    import torch
+
+    gc.collect()
+    if device != "cpu":
+        getattr(torch, torch.device(device).type).empty_cache()
 
 
 def hub_answers(name: str) -> bool:

@@ -1,18 +1,13 @@
 """The `hf/` provider. Opening reads a few small files: torch, tokenizer and weights wait until used."""
 
-import gc
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
-
-from msgspec.structs import replace
 
 from holoeval.models.base import Architecture, BatchModel
 from holoeval.models.local.chat import ChatTemplate, template_hash
-from holoeval.models.local.checkpoint import find_checkpoint
+from holoeval.models.local.checkpoint_model import CheckpointModel
 from holoeval.models.local.jobs import Job, make_job
-from holoeval.models.local.loading import choose_device, choose_dtype
 from holoeval.models.local.texts import score_texts
 from holoeval.models.local.tokens import Codec
 from holoeval.models.local.vision import VisionModel, runs_on_text_alone
@@ -23,25 +18,16 @@ if TYPE_CHECKING:
     from holoeval.models.local.engine import Engine
 
 
-class LocalModel(BatchModel):
-    scoring = "yes"
-    deterministic = True
-
+class LocalModel(CheckpointModel["Engine"]):
     def __init__(self, spec: ModelSpec) -> None:
-        self.spec = spec
-        self._device = choose_device(spec.device)
-        self._dtype = choose_dtype(spec.dtype, self._device)
-        self._checkpoint = checkpoint = find_checkpoint(spec.name)
+        super().__init__(spec)
+        checkpoint = self._checkpoint
         self.encoder_decoder = checkpoint.encoder_decoder
         if spec.chat and checkpoint.chat_template is None:
             raise InputError(f"The model '{spec.name}' has no chat template: remove its chat setting.")
         self._template = None if spec.chat is False else checkpoint.chat_template
         self.chat = self._template is not None
-        layout = template_hash(self._template) if self._template else "text"
-        self.identity = (
-            f"hf/{checkpoint.source} {checkpoint.fingerprint} {self._dtype} {layout} {spec.version or ''}"
-        )
-        self._engine: Engine | None = None
+        self.identity = self._identity(template_hash(self._template) if self._template else "text")
         self._engine_path: str | None = None
 
     def seeing(self) -> VisionModel | None:
@@ -55,9 +41,7 @@ class LocalModel(BatchModel):
         """`engine` is known, and listed, once the weights have been loaded."""
         template = self._codec.template if self.chat else None
         return {
-            "revision": self._checkpoint.fingerprint,
-            "dtype": self._dtype,
-            "device": self._device,
+            **super().describe(),
             **(template.describe() if template else {"chat_template": "none"}),
             **({"engine": self._engine_path} if self._engine_path else {}),
         }
@@ -83,21 +67,6 @@ class LocalModel(BatchModel):
         if jobs:
             for job, result in self.engine().answer_all(jobs):
                 yield job.position, result
-
-    def replica(self) -> Callable[[], BatchModel]:
-        # A worker may have another device, which must not choose another dtype.
-        name = self.spec.name
-        name = str(Path(name).expanduser().resolve()) if Path(name).expanduser().is_dir() else name
-        return partial(LocalModel, replace(self.spec, name=name, dtype=self._dtype))
-
-    def release(self) -> None:
-        if self._engine is not None:
-            import torch
-
-            self._engine = None
-            gc.collect()
-            if self._device != "cpu":
-                getattr(torch, torch.device(self._device).type).empty_cache()
 
     def job(self, position: int, request: Request) -> Job | Failure:
         return make_job(position, request, self._codec, self._checkpoint)

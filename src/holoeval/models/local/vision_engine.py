@@ -8,7 +8,7 @@ from transformers import AutoModelForImageTextToText
 
 from holoeval.models.local.checkpoint import Checkpoint
 from holoeval.models.local.draft import Draft
-from holoeval.models.local.jobs import Job
+from holoeval.models.local.jobs import EMPTY_OPTION, Job
 from holoeval.models.local.loading import is_out_of_memory
 from holoeval.models.local.plain import PlainEngine
 from holoeval.models.local.tokens import Codec, Tokens, open_think_tag
@@ -37,11 +37,9 @@ class VisionEngine:
         prompt: Tokens = tuple(tensors.pop("input_ids")[0].tolist())
         choices = tuple(self._choice(option) for option in request.continuations)
         if not all(choices):
-            return Failure("failed", "An option is empty, so it has no probability to score.")
-        needed, room = (
-            max(map(len, choices), default=request.max_tokens),
-            self._checkpoint.window - len(prompt),
-        )
+            return EMPTY_OPTION
+        needed = max(map(len, choices), default=request.max_tokens)
+        room = self._checkpoint.window - len(prompt)
         if needed > room:
             return Failure(
                 "too_long",

@@ -1,0 +1,44 @@
+"""What a local language model and a local vision model have in common."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from holoeval.models.base import BatchModel
+from holoeval.models.local.checkpoint import Checkpoint, find_checkpoint
+from holoeval.models.local.loading import choose_device, choose_dtype, return_memory
+from holoeval.models.spec import ModelSpec
+
+Loaded = TypeVar("Loaded")
+
+
+class CheckpointModel(BatchModel, Generic[Loaded]):
+    """A checkpoint on one device in one dtype, with an engine for as long as its weights are loaded."""
+
+    scoring = "yes"
+    deterministic = True
+
+    def __init__(self, spec: ModelSpec, checkpoint: Checkpoint | None = None) -> None:
+        self.spec = spec
+        self._device = choose_device(spec.device)
+        self._dtype = choose_dtype(spec.dtype, self._device)
+        self._checkpoint = checkpoint or find_checkpoint(spec.name)
+        self._engine: Loaded | None = None
+
+    def describe(self) -> dict[str, str]:
+        return {"revision": self._checkpoint.fingerprint, "dtype": self._dtype, "device": self._device}
+
+    def replica(self) -> Callable[[], BatchModel]:
+        # A worker may have another device, which must not choose another dtype.
+        return partial(type(self), replace(self.spec, name=self._checkpoint.source, dtype=self._dtype))
+
+    def release(self) -> None:
+        if self._engine is not None:
+            self._engine = None
+            return_memory(self._device)
+
+    def _identity(self, layout: str) -> str:
+        checkpoint, version = self._checkpoint, self.spec.version or ""
+        return f"hf/{checkpoint.source} {checkpoint.fingerprint} {self._dtype} {layout} {version}"
