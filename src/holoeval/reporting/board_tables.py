@@ -3,14 +3,13 @@
 from collections.abc import Collection, Sequence
 from statistics import median
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 
 from holoeval.ranking.documents import Board, Ranking, Standing
 from holoeval.ranking.summary import rule_words
 from holoeval.reporting.numbers import significant
-from holoeval.reporting.terminal import WIDTH, plain
+from holoeval.reporting.terminal import WIDTH, plain, ruled_table
 
 _LONGEST_NAME_COLUMN = 36
 
@@ -83,7 +82,7 @@ def sample_sizes(ranking: Ranking) -> Table:
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]], text: Collection[str] = ()) -> Table:
     """Only the columns of `text` give way when the terminal is narrow."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table = ruled_table()
     for heading in headings:
         is_text = heading in text
         table.add_column(

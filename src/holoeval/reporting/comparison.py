@@ -4,14 +4,12 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rich import box
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from holoeval.comparing.records import Comparison, Difference, Flip, Overlap, StampDifference, Subject
 from holoeval.reporting.numbers import significant
-from holoeval.reporting.terminal import bullets, plain
+from holoeval.reporting.terminal import bullets, headed_bullets, plain, ruled_table
 
 COLUMNS = ("", "baseline", "candidate", "difference [95% interval]", "p", "verdict")
 
@@ -35,14 +33,13 @@ def comparison_view(comparison: Comparison) -> RenderableType:
     for section in sections(comparison):
         parts += ["", plain(section.title, "bold")]
         if section.rows:
-            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+            table = ruled_table()
             for heading in COLUMNS:
                 table.add_column(heading, overflow="fold")
             for *entries, verdict in section.rows:
                 table.add_row(*map(plain, entries), Text(verdict, _STYLES[verdict]))
             parts += ["", table]
-        for heading, sentences in section.remarks.items():
-            parts += ["", Text(heading, "bold"), bullets(sentences)]
+        parts += headed_bullets(section.remarks)
     return Group(*parts)
 
 

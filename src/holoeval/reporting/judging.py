@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
@@ -12,7 +11,7 @@ from holoeval.evaluation.preview import Preview
 from holoeval.judging.judge_audit.checks import Audit, Check
 from holoeval.judging.pairwise.outcome import VerbosityTest
 from holoeval.reporting.plans import figures, plan_sentence
-from holoeval.reporting.terminal import bullets, plain
+from holoeval.reporting.terminal import bullets, plain, ruled_table
 
 
 def planned_view(preview: Preview) -> RenderableType:
@@ -70,7 +69,7 @@ def _sound(check: Check) -> str:
 
 
 def _table(words: Sequence[str], numbers: Sequence[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = ruled_table(padding=(1, 1))
     for heading in words:
         table.add_column(heading, overflow="fold")
     for heading in numbers:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -15,7 +14,7 @@ from holoeval.records import CATEGORIES, Cell
 from holoeval.reporting.findings import findings, outcome_sentence
 from holoeval.reporting.numbers import direction, interval_text, title, value_text
 from holoeval.reporting.overview import overview
-from holoeval.reporting.terminal import as_text, bullets, plain
+from holoeval.reporting.terminal import as_text, bullets, headed_bullets, plain, ruled_table, short_name_key
 
 _MODELS_ACROSS = 3
 _MOST_PAGES = 10
@@ -73,7 +72,7 @@ def _scenario(summary: Summary, scenario: str, details: bool) -> Iterator[Render
             each for each in outcomes if each.failed or each.truncated or each.refused or each.incomplete
         ]
     yield Text.assemble(plain(scenario, "bold"), about)
-    yield from (plain(f"{name} = {model}", "dim") for model, name in names.items() if name != model)
+    yield from short_name_key(names)
     models = list(names)
     for start in range(0, len(models), _MODELS_ACROSS):
         across = {model: names[model] for model in models[start : start + _MODELS_ACROSS]}
@@ -87,9 +86,7 @@ def _scenario(summary: Summary, scenario: str, details: bool) -> Iterator[Render
         "Replies": [outcome_sentence(outcome, names[outcome.model]) for outcome in outcomes],
         "Notes": _merged(noted, names) + caveats(stamps, names),
     }
-    for heading, sentences in sections.items():
-        if sentences:
-            yield from ("", Text(heading, "bold"), bullets(sentences))
+    yield from headed_bullets(sections)
 
 
 def _table(cells: Sequence[Cell], names: Mapping[str, str], details: bool) -> Table:
@@ -97,7 +94,7 @@ def _table(cells: Sequence[Cell], names: Mapping[str, str], details: bool) -> Ta
     for cell in sorted(cells, key=lambda cell: CATEGORIES.index(cell.category)):
         if cell.model in names:
             rows[cell.category, cell.metric][cell.model] = cell
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table = ruled_table()
     table.add_column(no_wrap=True)
     table.add_column(overflow="fold", style="dim")
     for name in names.values():

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -12,7 +11,7 @@ from holoeval.evaluation.summary import Summary
 from holoeval.records import CATEGORIES, Category, Cell, Outcome
 from holoeval.reporting.findings import outcome_sentence
 from holoeval.reporting.numbers import direction, interval_text, value_text
-from holoeval.reporting.terminal import bullets, plain
+from holoeval.reporting.terminal import headed_bullets, plain, ruled_table, short_name_key
 
 _HEADINGS: dict[Category, str] = {
     "calibration": "calib",
@@ -40,23 +39,20 @@ def overview(summary: Summary, names: Mapping[str, str]) -> RenderableType:
     measured = {(cell.scenario, cell.model) for cell in summary.cells if cell.value is not None}
     shown = [each for each in summary.outcomes if (each.scenario, each.model) in measured]
     missing = [each for each in summary.outcomes if (each.scenario, each.model) not in measured]
-    parts: list[RenderableType] = [plain(f"{n} = {model}", "dim") for model, n in names.items() if n != model]
+    parts: list[RenderableType] = [*short_name_key(names)]
     if shown:
         parts += [_table(shown, headlines, names), "", plain(_LEGEND)]
     sections = {
         "Not measured": list(_gaps(missing, headlines, names)),
         "Replies": list(_replies(summary.outcomes, names)),
     }
-    for heading, sentences in sections.items():
-        if sentences:
-            parts += ["", Text(heading, "bold"), bullets(sentences)]
-    return Group(*parts)
+    return Group(*parts, *headed_bullets(sections))
 
 
 def _table(outcomes: Sequence[Outcome], headlines: Headlines, names: Mapping[str, str]) -> Table:
     filled = {c.category for row in headlines.values() for c in row.values() if c.value is not None}
     categories = [category for category in CATEGORIES if category in filled]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=0)
+    table = ruled_table(padding=(0, 0))
     table.add_column(overflow="fold")
     table.add_column("items", justify="right", no_wrap=True)
     for category in categories:

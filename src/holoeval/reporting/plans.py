@@ -4,17 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import replace
-from rich import box
 from rich.console import Group, RenderableType
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from holoeval.evaluation.preview import Planned, Preview
 from holoeval.evaluation.summary import RequestCounts
 from holoeval.reporting.matrix import short_names
 from holoeval.reporting.numbers import dollars
-from holoeval.reporting.terminal import plain
+from holoeval.reporting.terminal import plain, ruled_table, short_name_key
 
 _KEPT_AT_EACH_END = 1500
 _MOST_SCENARIOS_LISTED = 10
@@ -52,7 +50,7 @@ def spent_sentence(requests: RequestCounts) -> str:
 
 def dry_run(preview: Preview) -> RenderableType:
     names = short_names(list(dict.fromkeys(row.model for row in preview.rows)))
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table = ruled_table()
     for heading in ("scenario", "model", "category"):
         table.add_column(heading, overflow="fold")
     for heading in ("requests", "stored", "tokens in", "tokens out", "cost"):
@@ -67,7 +65,7 @@ def dry_run(preview: Preview) -> RenderableType:
             "to measure noise, and several times if they differ."
         )
     return Group(
-        *(plain(f"{name} = {model}", "dim") for model, name in names.items() if name != model),
+        *short_name_key(names),
         table,
         "",
         plain(plan_sentence(preview)),

@@ -4,8 +4,10 @@ import io
 import re
 import shutil
 import sys
+from collections.abc import Iterator, Mapping
 from typing import IO
 
+from rich import box
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -51,3 +53,20 @@ def bullets(sentences: list[str]) -> Table:
     for sentence in sentences:
         grid.add_row("-", plain(sentence))
     return grid
+
+
+def headed_bullets(by_heading: Mapping[str, list[str]]) -> Iterator[RenderableType]:
+    """Each heading that has sentences, with those as bullets."""
+    for heading, sentences in by_heading.items():
+        if sentences:
+            yield from ("", Text(heading, "bold"), bullets(sentences))
+
+
+def short_name_key(names: Mapping[str, str]) -> list[Text]:
+    return [plain(f"{name} = {model}", "dim") for model, name in names.items() if name != model]
+
+
+def ruled_table(padding: tuple[int, int] = (0, 1)) -> Table:
+    """With a line under the headings and no other. `padding` is to the left and right of each cell."""
+    left, right = padding
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, right, 0, left))

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from holoeval.judging.board import Agreement, Board, Gameability, WinRate
-from holoeval.reporting.terminal import bullets, plain
+from holoeval.reporting.terminal import bullets, plain, ruled_table
 
 
 def board_view(board: Board) -> RenderableType:
@@ -99,7 +98,8 @@ def _extras(row: WinRate) -> dict[str, str]:
 
 
 def _table(*titles: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, caption_justify="left")
+    table = ruled_table(padding=(1, 1))
+    table.caption_justify = "left"
     table.add_column("Model", overflow="fold")
     for title in titles:
         table.add_column(title, justify="right", no_wrap=True)
