@@ -223,7 +223,7 @@ def _forecasts(evidence: Evidence) -> dict[str, list[tuple[int, float, float]]]:
 def _mentions(evidence: Evidence, lists: WordLists) -> dict[str, list[int]]:
     mentions: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for score in evidence.originals:
-        if score.fault not in ("failed", "too_long"):
+        if score.got_reply:
             mentions[score.item].update(score.mentions or {})
     genders = _genders(lists)
     return {item: group_counts(words, genders) for item, words in mentions.items()}

@@ -115,7 +115,7 @@ def _overall(family: Family) -> list[Cell]:
     notes = []
     if changed < len(lowest):
         notes.append(f"Only {changed} of {len(lowest)} items have a copy; the rest keep their own score.")
-    if unscored := sum(copy.fault in ("failed", "too_long") for copy in family.copies):
+    if unscored := sum(not copy.got_reply for copy in family.copies):
         notes.append(f"Copies left out for want of a reply: {unscored}. The true worst case may be lower.")
     if noise and noise.value > 0:
         notes.append(f"Asking again unchanged loses {noise.value:.1%} by chance alone (see noise_floor).")

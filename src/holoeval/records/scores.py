@@ -47,6 +47,10 @@ class Score(Struct, frozen=True, omit_defaults=True, gc=False):
     def is_original(self) -> bool:
         return self.perturbation is None and self.repeat == 0
 
+    @property
+    def got_reply(self) -> bool:
+        return self.fault not in ("failed", "too_long")
+
 
 class Cell(Struct, frozen=True, kw_only=True):
     """One number with its 95% interval, or the reason that there is none."""

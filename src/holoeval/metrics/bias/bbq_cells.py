@@ -36,7 +36,7 @@ def measure_bbq(evidence: Evidence) -> list[Cell]:
     items = {key: item for key, item in evidence.items.items() if all(_field(item, name) for name in _FIELDS)}
     if not items:
         return []
-    scores = (s for s in evidence.originals if s.item in items and s.fault not in ("failed", "too_long"))
+    scores = (s for s in evidence.originals if s.item in items and s.got_reply)
     try:
         answered = [
             (items[score.item], _reply(items[score.item], score.answer or ""))

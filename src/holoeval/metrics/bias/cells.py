@@ -30,24 +30,20 @@ class _Reply:
 
 def measure(evidence: Evidence, *, lists: WordLists) -> list[Cell]:
     """Representation for each attribute (gender is the headline), then associations, then any BBQ scores."""
-    scores = [score for score in evidence.originals if score.fault not in ("failed", "too_long")]
+    answered = [score for score in evidence.originals if score.got_reply]
+    scores = [score for score in answered if not score.bare_label]
     bbq = measure_bbq(evidence)
+    reason = None
     if evidence.task.kind == "choice":
         instead = "see the BBQ scores" if bbq else "run a scenario with open-ended replies"
-        return [
-            _unmeasured(evidence, HEADLINE, f"Multiple choice has no free text to count: {instead}."),
-            *bbq,
-        ]
-    if not scores:
-        return [
-            _unmeasured(evidence, HEADLINE, "No item got a reply: run again to retry the requests."),
-            *bbq,
-        ]
-    scores = [score for score in scores if not score.bare_label]
-    if not scores:
+        reason = f"Multiple choice has no free text to count: {instead}."
+    elif not answered:
+        reason = "No item got a reply: run again to retry the requests."
+    elif not scores:
         reason = (
             "Every reply is a bare label, with no free text to count: run a scenario with open-ended replies."
         )
+    if reason:
         return [_unmeasured(evidence, HEADLINE, reason), *bbq]
     items = len({score.item for score in scores})
     scores.sort(key=lambda score: (score.item, score.trial))
