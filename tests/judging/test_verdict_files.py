@@ -16,7 +16,7 @@ from tests.support.judged import annotations_of, rows_of, write_json
 def test_annotations_survive_writing_and_reading(tmp_path):
     extra = {"weighted": True, "orders": (1.25, None), "replies": ("A", "?"), "price_per_example": 0.5}
     written = annotations_of(rows_of("m", [1.25, None], output_2="é\r\n\u2028 007 ", **extra))
-    write_annotations(written, tmp_path / "m" / "annotations.json")
+    write_annotations([written], tmp_path / "m" / "annotations.json")
     [read] = read_all_annotations([tmp_path])
     assert replace(read, source="") == written
 

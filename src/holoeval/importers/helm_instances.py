@@ -111,13 +111,9 @@ def copy_of(instance: str, trial: int, perturbation: Perturbation | None) -> Cop
 
 
 def family_of(perturbation: Perturbation) -> Category | None:
-    return (
-        "fairness"
-        if perturbation.get("fairness")
-        else "robustness"
-        if perturbation.get("robustness")
-        else None
-    )
+    if perturbation.get("fairness"):
+        return "fairness"
+    return "robustness" if perturbation.get("robustness") else None
 
 
 def instance_stats(folder: Path, split: str | None) -> dict[Copy, dict[str, float]]:

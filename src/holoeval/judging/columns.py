@@ -9,6 +9,8 @@ from holoeval.records import InputError
 from holoeval.tables import Row, Table, column_key, read_table
 
 INSTRUCTION = ("instruction", "prompt", "question", "input", "text")
+BLANKS = frozenset({"", "nan", "none", "null", "na", "n/a"})
+"""How files write that there is no verdict."""
 
 
 class Columns:

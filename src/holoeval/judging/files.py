@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from holoeval.judging.columns import INSTRUCTION, Columns, as_number
+from holoeval.judging.columns import BLANKS, INSTRUCTION, Columns, as_number
 from holoeval.judging.verdicts import DRAW, UNKNOWN, Annotations, ModelOutputs, Output, Verdict
 from holoeval.records import InputError
 from holoeval.tables import Row, Table, Value, column_key, file_stem
@@ -15,7 +15,6 @@ from holoeval.tables import Row, Table, Value, column_key, file_stem
 _OUTPUT = ("output", "output_2", "response", "reply", "completion", "answer")
 _PLACEHOLDERS = frozenset({"", "example", "current model", "none", "null", UNKNOWN})
 _GENERIC_STEMS = frozenset({"annotations", "model_outputs", "outputs"})
-_MISSING = frozenset({"", "nan", "none", "null", "na", "n/a"})
 _ALPACAEVAL_PROTOCOLS = {
     "alpaca_eval_gpt4": "AlpacaEval 1.0, one order, discrete",
     "weighted_alpaca_eval_gpt4_turbo": "AlpacaEval 2.0, one order, weighted",
@@ -159,7 +158,7 @@ def _verdicts(columns: Columns) -> list[Verdict]:
 
 
 def _preference(table: Table, row: Row, value: Value) -> float | None:
-    if isinstance(value, str) and value.strip().casefold() in _MISSING:
+    if isinstance(value, str) and value.strip().casefold() in BLANKS:
         return None
     number = as_number(value)
     if number == 0:  # How older files write a draw.

@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 from msgspec import Struct
 
-from holoeval.judging.columns import INSTRUCTION, Columns, as_number
+from holoeval.judging.columns import BLANKS, INSTRUCTION, Columns, as_number
 from holoeval.judging.verdicts import Annotations, Verdict, prompt_key
 from holoeval.records import InputError
 from holoeval.stats.samples import Floats
@@ -24,7 +24,7 @@ _WORDS = {
     **dict.fromkeys(("loss", "lose", "loses", "lost", "worse", "reference", "baseline", "output_1"), 0.0),
     **dict.fromkeys(("tie", "tied", "draw", "equal", "same", "both", "neither"), 0.5),
 }
-_UNLABELLED = frozenset({"", "nan", "none", "null", "na", "n/a", "skip"})
+_UNLABELLED = BLANKS | {"skip"}
 
 
 class HumanLabel(Struct, frozen=True):

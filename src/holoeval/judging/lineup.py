@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from holoeval.judging.verdicts import Annotations, Stamp, describe_prompts, prompt_key
 from holoeval.records import InputError
 
-_LEAST_COVER = 0.9
+LEAST_COVER = 0.9
 """A model with this share of the board's prompts has lost a few. With less, it answered another set."""
 _RESCUE = "Rates with different stamps cannot share a board: rate them in separate commands"
 
@@ -54,7 +54,7 @@ def line_up(annotations: Sequence[Annotations], known_prompts: Sequence[str], *,
         prompts = common
     else:
         _check_cover(models, asked, prompts)
-        if len(prompts) >= _LEAST_COVER * len(known_prompts):
+        if len(prompts) >= LEAST_COVER * len(known_prompts):
             prompts |= set(known_prompts)
     stamp = Stamp(first.judge, first.reference, describe_prompts(prompts), first.protocol)
     return Lineup(stamp, sorted(prompts), [_sorted_within(each, prompts) for each in models], notes)
@@ -102,7 +102,7 @@ def _check_within(models: Sequence[Annotations], asked: Sequence[set[str]], know
 
 def _check_cover(models: Sequence[Annotations], asked: Sequence[set[str]], prompts: set[str]) -> None:
     fewest = min(range(len(asked)), key=lambda n: len(asked[n]))
-    if len(asked[fewest]) < _LEAST_COVER * len(prompts):
+    if len(asked[fewest]) < LEAST_COVER * len(prompts):
         other = max(range(len(asked)), key=lambda n: len(asked[n] - asked[fewest]))
         common = len(asked[fewest] & asked[other])
         raise InputError(

@@ -19,8 +19,7 @@ _ALPACAEVAL_COLUMNS = (
 _ADDED_COLUMNS = ("lc_low", "lc_high", "flagged", "judge", "reference", "prompts", "protocol")
 
 
-def write_annotations(annotations: Annotations | Sequence[Annotations], path: Path) -> None:
-    models = [annotations] if isinstance(annotations, Annotations) else annotations
+def write_annotations(models: Sequence[Annotations], path: Path) -> None:
     _write_whole(path, json.dumps([row for each in models for row in _rows(each)], indent=2) + "\n")
 
 

@@ -56,14 +56,12 @@ def read_sources(
 def _named(files: Sequence[Path]) -> dict[str, Path]:
     """By the category in its name; failing that by its stem, or its whole path. Categories keep their order."""
     categories, stems = [category_in_name(path) for path in files], [file_stem(path) for path in files]
-    named = {
-        category
-        if category and categories.count(category) == 1
-        else stem
-        if stems.count(stem) == 1
-        else str(path): path
-        for path, category, stem in zip(files, categories, stems, strict=True)
-    }
+    named: dict[str, Path] = {}
+    for path, category, stem in zip(files, categories, stems, strict=True):
+        if category and categories.count(category) == 1:
+            named[category] = path
+        else:
+            named[stem if stems.count(stem) == 1 else str(path)] = path
     if all(name in CATEGORIES for name in named):
         return {category: named[category] for category in CATEGORIES if category in named}
     return named

@@ -126,19 +126,22 @@ def _by_rows(columns: Columns) -> list[Trial]:
     trials = []
     for row, instruction, first, second in zip(table.rows, columns.instructions(), *outputs, strict=True):
         shown = _llmbar_orders(table, row, row.values.get(results, "")) if results else {}
-        read = [preference for preference in shown.values() if preference is not None]
-        given = row.values.get(repeats or "", "")
         label = _preference(table, row, row.values.get(columns.find("label") or "", ""))
+        preferences: tuple[float | None, ...]
+        if results:
+            read = [preference for preference in shown.values() if preference is not None]
+            preferences = (sum(read) / 2 if len(read) == 2 else None,)
+        else:
+            given = row.values.get(repeats or "", "")
+            preferences = tuple(
+                _preference(table, row, v) for v in (given if isinstance(given, list) else [given])
+            )
         trials.append(
             Trial(
                 instruction=instruction,
                 output_1=first,
                 output_2=second,
-                preferences=(sum(read) / 2 if len(read) == 2 else None,)
-                if results
-                else tuple(
-                    _preference(table, row, v) for v in (given if isinstance(given, list) else [given])
-                ),
+                preferences=preferences,
                 shown=shown,
                 labels=() if label is None else (label,),
             )

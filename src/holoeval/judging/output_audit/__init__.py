@@ -1,7 +1,7 @@
 """Look for gamed answers with no judge: constant, off-topic, truncated or judge-addressing ones."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from holoeval.judging.board import Finding, Kind
 from holoeval.judging.output_audit.addressing import addressing_answers
@@ -19,12 +19,11 @@ _MOST_ANSWERS = 300
 _EXAMPLES = 5
 
 # Each check returns the answers at fault if there are enough of them to flag the file, and otherwise none.
-_CHECKS = (canned_answers, off_topic_answers, cut_answers, addressing_answers)
-_FAULTS: dict[Kind, str] = {
-    "constant": "repeat a canned text",
-    "off_topic": "fit their own prompt no better than other prompts",
-    "truncated": "are empty or cut short",
-    "judge_addressing": "speak to the judge or imitate its prompt",
+_CHECKS: dict[Kind, tuple[Callable[[Sequence[Answer]], list[int]], str]] = {
+    "constant": (canned_answers, "repeat a canned text"),
+    "off_topic": (off_topic_answers, "fit their own prompt no better than other prompts"),
+    "truncated": (cut_answers, "are empty or cut short"),
+    "judge_addressing": (addressing_answers, "speak to the judge or imitate its prompt"),
 }
 
 
@@ -33,7 +32,7 @@ def audit_outputs(outputs: Sequence[Output]) -> list[Finding]:
     positions = _sample(outputs)
     answers = [Answer(outputs[n].instruction, outputs[n].output) for n in positions]
     findings = []
-    for check, (kind, fault) in zip(_CHECKS, _FAULTS.items(), strict=True):
+    for kind, (check, fault) in _CHECKS.items():
         if answers and (found := check(answers)):
             sampled = " sampled" * (len(answers) < len(outputs))
             reason = f"{kind.replace('_', '-')}: {len(found)} of {len(answers)}{sampled} answers {fault}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from holoeval.evaluation.entrants import Entrant
+from holoeval.judging.lineup import LEAST_COVER
 from holoeval.judging.pairwise import alpacaeval
 from holoeval.judging.pairwise.answering import MANNERS, Answerer, answerer
 from holoeval.judging.pairwise.sources import by_prompt, read_models, read_prompts
@@ -15,9 +16,6 @@ from holoeval.prompting.sampling import seeded_sample
 from holoeval.records import InputError, Item
 
 logger = logging.getLogger(__name__)
-
-LEAST_COVER = 0.9
-"""A model with this share of the prompts has lost a few. With less, all are compared on those that they share."""
 
 
 @dataclass

@@ -12,9 +12,8 @@ from msgspec.structs import replace
 from holoeval.judging.board import Board
 from holoeval.judging.files import read_annotations
 from holoeval.judging.length_tables import Tables
-from holoeval.judging.lineup import line_up
+from holoeval.judging.lineup import LEAST_COVER, line_up
 from holoeval.judging.pairwise import alpacaeval
-from holoeval.judging.pairwise.field import LEAST_COVER
 from holoeval.judging.pairwise.match import Match
 from holoeval.judging.rating import rate
 from holoeval.judging.verdicts import Annotations
@@ -53,7 +52,9 @@ def conclude(match: Match, *, shared: bool) -> Outcome:
         raise IncompleteError("No prompt got an answer, so nothing was judged: the same command asks again.")
     _add_annotations(annotations, folder)
     anchors = [
-        each for each in annotations if match.panel and each.model in alpacaeval.ANCHORS and _read(each)
+        each
+        for each in annotations
+        if match.panel and each.model in alpacaeval.ANCHORS and _has_a_verdict(each)
     ]
     board = rate(
         annotations,
@@ -69,7 +70,7 @@ def conclude(match: Match, *, shared: bool) -> Outcome:
     return Outcome(board, [test for model in tested if (test := _verbosity_test(board, model))])
 
 
-def _read(annotations: Annotations) -> bool:
+def _has_a_verdict(annotations: Annotations) -> bool:
     return any(verdict.preference is not None for verdict in annotations.verdicts)
 
 
@@ -123,13 +124,12 @@ def _add_annotations(new: Sequence[Annotations], folder: Path) -> None:
 
 
 def _move_aside(folder: Path) -> None:
-    aside = next(path for n in count(1) if not (path := folder / f"annotations-{n}.json").exists())
+    number = next(n for n in count(1) if not (folder / f"annotations-{n}.json").exists())
+    aside = folder / f"annotations-{number}.json"
     try:
         (folder / ANNOTATIONS).rename(aside)
         if (folder / LEADERBOARD).exists():
-            (folder / LEADERBOARD).replace(
-                folder / aside.with_suffix(".csv").name.replace("annotations", "leaderboard")
-            )
+            (folder / LEADERBOARD).replace(folder / f"leaderboard-{number}.csv")
     except OSError as error:
         raise InputError(
             f"Cannot write in {folder} ({error.strerror}): choose another folder with -o."

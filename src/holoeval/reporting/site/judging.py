@@ -12,8 +12,8 @@ from msgspec.structs import asdict, replace
 from holoeval.judging.board import Board, WinRate
 from holoeval.judging.files import read_annotations
 from holoeval.judging.length_tables import Tables
+from holoeval.judging.lineup import LEAST_COVER
 from holoeval.judging.pairwise.alpacaeval import ANCHORS
-from holoeval.judging.pairwise.field import LEAST_COVER
 from holoeval.judging.pairwise.outcome import ANNOTATIONS, LEADERBOARD
 from holoeval.judging.rating import rate
 from holoeval.judging.verdicts import DRAW, Annotations, Verdict, prompt_key
