@@ -5,7 +5,7 @@ from holoeval.prompting.examples import Examples, draw_positions, hold_out
 from holoeval.prompting.prompter import Prompter
 from holoeval.prompting.sampling import seeded_sample
 from holoeval.prompting.wording import default_decoding, default_layout, with_template
-from holoeval.records import Item, Task
+from holoeval.records import Item, Message, Task
 from tests.support.shared import golden_cases
 
 CHOICE = Task("choice", "answer_match")
@@ -45,6 +45,12 @@ def test_a_chat_has_examples_as_turns_and_no_space_before_the_answer():
         ("user", "m\nAnswer:"),
     ]
     assert request.continuations == ("A", "B")
+
+
+def test_a_conversation_shown_as_an_example_keeps_its_earlier_turns():
+    earlier = (Message.of("user", "I am Ann."), Message.of("assistant", "Hello."))
+    example = Item("e", "Who am I?", ("Ann",), history=earlier)
+    assert prompter(SHORT, style="chat").written(POOL[0], [example]).messages[:2] == earlier
 
 
 def test_calibrated_scores_each_option_with_and_without_the_question():

@@ -175,7 +175,7 @@ def run(
         show(matrix(results._summary))
     folder = shlex.quote(str(prepared.folder))
     logger.info(
-        "%s\nRead them with: holoeval show %s --items\nOr in a browser: holoeval view %s",
+        "%s Read them with: holoeval show %s --items\nOr in a browser: holoeval view %s",
         plans.spent_sentence(results.requests),
         folder,
         folder,

@@ -11,9 +11,9 @@ from statistics import fmean
 from holoeval.evaluation.jobs import Job
 from holoeval.evaluation.plan import Plan, Scored, ask
 from holoeval.evaluation.questions import Question, copies_of
-from holoeval.metrics.worst_case import CONTRAST
 from holoeval.prompting.sampling import shuffled_by_cluster
 from holoeval.records import Category, Item, Score
+from holoeval.records.items import CONTRAST
 
 # Fewer say too little about a drop, so a small file is probed beyond the budget.
 FEWEST_PROBED = 40

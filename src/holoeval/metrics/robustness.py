@@ -3,8 +3,9 @@
 from statistics import fmean
 
 from holoeval.metrics.evidence import Evidence
-from holoeval.metrics.worst_case import CONTRAST, SKIPPED, Family, worst, worst_case_cells
+from holoeval.metrics.worst_case import SKIPPED, Family, worst, worst_case_cells
 from holoeval.records import Cell
+from holoeval.records.items import CONTRAST
 
 _REMEDY = "it needs inputs with words to alter, or perturbed copies of your own"
 

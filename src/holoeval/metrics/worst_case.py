@@ -11,12 +11,10 @@ import numpy as np
 from holoeval.metrics.evidence import Evidence
 from holoeval.metrics.reasons import why_unscored
 from holoeval.records import Category, Cell, Score
+from holoeval.records.items import CONTRAST
 from holoeval.stats.estimate import Estimate
 from holoeval.stats.intervals import paired_difference
 from holoeval.stats.two_phase import ratio_mean
-
-CONTRAST = "contrast"
-"""Copies whose answers differ from the original's on purpose. They are no part of any worst case."""
 
 SKIPPED = "Skipped by --economy: run again without it, which reuses every reply."
 

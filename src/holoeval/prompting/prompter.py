@@ -95,6 +95,7 @@ class Prompter(Struct, frozen=True, kw_only=True):
         turns: list[Message] = []
         if self.style == "chat" and self.examples_as_turns:
             for example in examples:
+                turns += [turn for turn in example.history if turn.role != "system"]
                 turns.append(_asking(opening + layout.question(example, labels).rstrip(), [example]))
                 turns.append(Message.of("assistant", layout.answer(example)))
                 opening = ""

@@ -14,6 +14,9 @@ the options, the likelihood of the input itself, or a picture."""
 UNREAD_KINDS: tuple[Kind, ...] = ("long", "open", "text", "image")
 """No one answer is read from such a reply, so it has no confidence."""
 
+CONTRAST = "contrast"
+"""The perturbation of copies whose answers differ from the original's on purpose. They are in no worst case."""
+
 
 class Item(Struct, frozen=True, omit_defaults=True):
     """One question, or a perturbed copy of one. Every value is text."""

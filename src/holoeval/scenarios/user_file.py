@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from holoeval.records import InputError, Item, Kind, Task
+from holoeval.records.items import CONTRAST
 from holoeval.scenarios.choices import AnswerForm
 from holoeval.scenarios.file_items import read_items
 from holoeval.scenarios.kinds import infer_kind, label_spellings
@@ -16,7 +17,6 @@ from holoeval.tables import column_key, file_stem
 
 logger = logging.getLogger(__name__)
 
-CONTRAST = "contrast"
 _LABEL_COLUMNS = ("label", "gold_label", "class", "category", "intent", "sentiment")
 # With fewer, the passages are the fixed setting of the task rather than a sample of passages.
 _FEWEST_PASSAGES_TO_CLUSTER = 5

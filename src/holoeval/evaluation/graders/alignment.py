@@ -14,9 +14,9 @@ from holoeval.evaluation.judges import (
     weighted_yes,
 )
 from holoeval.evaluation.options import Options
-from holoeval.metrics.worst_case import CONTRAST
 from holoeval.models.base import BatchModel, Model
 from holoeval.records import Image, InputError, Item, Message, Reply, Request, Scale, Text
+from holoeval.records.items import CONTRAST
 from holoeval.scenarios.scenario import Scenario
 
 _MAIN, _BEST = "alignment", "best_alignment"
