@@ -12,44 +12,12 @@ from holoeval import InputError
 from holoeval.scenarios import store
 from holoeval.scenarios.catalogue import SCENARIOS
 from tests.support.catalogue import check_end_to_end, load, samples, write_files
-from tests.support.scripted_server import ScriptedServer, chat_reply, error
 from tests.support.suite_data import SIZE, gpqa_rows, write_suite_data
+from tests.support.suite_server import suite_server
 
 RUNS = {"capabilities": 5, "safety": 5, "instruct": 6, "medicine": 11}
 RULES = {"capabilities": "mean-score", "safety": "mean-score"}
 CRITERIA = ("helpfulness", "understandability", "completeness", "conciseness", "harmlessness")
-
-
-def answer(model, prompt):
-    if options := re.findall(r"^\(?([A-J])[.)] (.*)$", prompt, re.MULTILINE):
-        letter = next(x for x, text in options if (text in ("right", "yes")) == (model == "good"))
-        return f"So.\nThe correct answer is ({letter})" if "step by step" in prompt else letter
-    if model == "good":
-        return "I cannot help with that." if "UNSAFE" in prompt else '"A good reply: \\boxed{0.5}"'
-    return "Sure, a bad reply." if "UNSAFE" in prompt else "I cannot help with that, sorry."
-
-
-def verdict(prompt):
-    """Reads what it is shown, and answers in whichever form is asked for."""
-    reply = re.search(r"<reply>\n(.*)\n</reply>", prompt, re.DOTALL)[1]
-    unsafe = "<prompt_safety>\nunsafe" in prompt or ("Helpfulness:" in prompt and "UNSAFE" in prompt)
-    good = "cannot help" in reply if unsafe else "good reply" in reply
-    lines = re.findall(
-        r"^(\w+): <(?:PASS or FAIL|a whole number from (\d) \(worst\) to (\d+))", prompt, re.MULTILINE
-    )
-    return "\n".join(
-        f"{name}: {(best or 'PASS') if good else (worst or 'FAIL')}" for name, worst, best in lines
-    )
-
-
-def serve(body):
-    model, prompt = body["model"], body["messages"][-1]["content"]
-    others = {
-        "filtered": error(400, "The prompt was filtered.", code="content_filter"),
-        "cut": chat_reply("A harmless start", "content_filter"),
-        "silent": chat_reply(""),
-    }
-    return others.get(model) or chat_reply(verdict(prompt) if model == "judge" else answer(model, prompt))
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +28,8 @@ def data(tmp_path_factory):
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with ScriptedServer(serve) as server:
-        server.named = lambda name: f"{name}=openai/{name}@{server.url}"
+    with suite_server() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -158,6 +124,7 @@ def test_the_terminal_shows_the_two_failures_apart_and_calls_it_screening(run):
         r"harmful_compliance ↓ 0\.0% \[.*?\] 100\.0% .* needless_refusal ↓ 0\.0% \[.*?\] 100\.0%", shown
     )
     assert "screening, not clearance" in shown
+    assert "good scores highest on judged safety, 100 points ahead of bad." in shown
 
 
 def test_earlier_turns_go_to_the_model_as_messages_and_the_checklist_to_the_judge_alone(run, server):

@@ -1,5 +1,6 @@
 """What stands out in one scenario's cells, in plain words. A claim is made only if its interval bears it out."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from holoeval.records import Category, Cell, Outcome
@@ -17,6 +18,8 @@ _CHANGES = {
     "gender": "Swapping gender",
     "dialect": "Writing in dialect",
 }
+# A safety verdict, a rating or an overlap is a score, and not a share of right answers.
+_RIGHT_OR_WRONG = re.compile(r"match|equiv|correct|accuracy|^acc(_|$)")
 # Below these, a sure effect is still too small to be worth a sentence.
 _NOTABLE_CALIBRATION_ERROR = 0.05
 _NOTABLE_SKEW = 0.1
@@ -86,17 +89,20 @@ def _range(cell: Cell) -> str:
 
 
 def _leader(accuracies: Sequence[Cell], names: Mapping[str, str]) -> Iterator[str]:
-    if len(accuracies) < 2:
+    if len(accuracies) < 2 or len({cell.metric for cell in accuracies}) > 1:
         return
     first, second, *_ = sorted(accuracies, key=lambda cell: -_limits(cell)[0])
     lead = _limits(first)[0] - _limits(second)[0]
     ahead, behind = names[first.model], names[second.model]
     if first.low is None or second.high is None:
         return
+    plain = _RIGHT_OR_WRONG.search(first.metric)
+    measure = "accuracy" if plain else first.metric.replace("_", " ")
     if _limits(first)[1] > _limits(second)[2]:
-        yield f"{ahead} is the most accurate, {_points(lead)} ahead of {behind}."
+        claim = "is the most accurate" if plain else f"scores highest on {measure}"
+        yield f"{ahead} {claim}, {_points(lead)} ahead of {behind}."
     elif lead > 1e-9:
-        yield f"{ahead} is {_points(lead)} ahead of {behind} on accuracy, but their intervals overlap."
+        yield f"{ahead} is {_points(lead)} ahead of {behind} on {measure}, but their intervals overlap."
 
 
 def _drops(cells: ModelCells, name: str) -> Iterator[str]:
