@@ -15,6 +15,7 @@ from PIL import Image
 
 import holoeval
 from holoeval import InputError, pictures
+from holoeval.judging.pairwise.sources import read_models
 from holoeval.prompting.perturbations import PERTURBATIONS, perturb
 from holoeval.records import Item, Task
 from holoeval.scenarios.user_file import read_scenario
@@ -188,6 +189,16 @@ def test_a_judge_with_no_answer_is_shown_the_picture(studio):
     assert sorted(judged) == sorted(COLOURS)
     with pytest.raises(InputError, match="give --judge a vision model"):
         holoeval.evaluate(cases(), studio.eye, judge=f"openai-completions/j@{studio.url}", **options)
+
+
+def test_pairwise_judging_leaves_out_the_questions_whose_pictures_it_cannot_show(studio, caplog):
+    rows = [{"question": "Describe it.", "image": "red.png"}]
+    write_files(Path(), {"red.png": RED, "seen.jsonl": rows, "told.jsonl": [{"question": "Say hello."}]})
+    holoeval.evaluate("seen.jsonl", studio.eye, metrics="efficiency", quiet=True)
+    holoeval.evaluate("told.jsonl", {"eye": lambda prompt: "Hello."}, metrics="efficiency", quiet=True)
+    (model,) = read_models([Path("holoeval-results")])
+    assert [(output.instruction, output.output) for output in model.outputs] == [("Say hello.", "Hello.")]
+    assert "seen is left out: the pairwise judge is not shown its pictures." in caplog.messages
 
 
 def test_the_plan_and_the_cap_allow_for_pictures(studio, command):
