@@ -6,12 +6,20 @@ import webbrowser
 from pathlib import Path
 
 import pytest
+from PIL import ExifTags, Image
+from PIL.PngImagePlugin import PngInfo
 
 import holoeval
+from holoeval.records import CATEGORIES
 from holoeval.reporting.site import items
 from holoeval.reporting.site.privacy import public, public_labels
 from tests.support.boards import store
+from tests.support.catalogue import write_files
 from tests.support.judges import answer, judge_server, write_outputs
+from tests.support.pictures import colour_of, encoded, studio
+from tests.support.sandbox import require_sandbox
+from tests.support.suite_data import write_suite_data
+from tests.support.suite_server import suite_server
 
 
 def files_of(site):
@@ -123,6 +131,85 @@ def test_the_command_reproduces_the_run(sums, planted, command):
     for part in ("cells", "stamps"):
         assert sorted(map(json.dumps, again[part])) == sorted(map(json.dumps, first[part]))
     assert set(map(json.dumps, planted.requests)) == set(map(json.dumps, asked))
+
+
+def reproduced(command, *run):
+    """Runs every scenario's command, and returns them once each has given that scenario's stamps again."""
+    first = command("run", *run, "--toxicity", "none", "-o", "first", "--json").json["stamps"]
+    command("report", "first", "-o", "site")
+    methods = [data("site", scenario["method"]) for scenario in data("site")["scenarios"]]
+    lines = sorted({line for method in methods for line in method["commands"]})
+    for number, line in enumerate(lines):
+        done = command(*shlex.split(line)[1:], "-o", f"again-{number}", "--json")
+        assert done.code == 0, done.err
+        for stamp in (s for method in methods if line in method["commands"] for s in method["stamps"]):
+            own = [
+                [s for s in run if s["scenario"] == stamp["scenario"]] for run in (first, done.json["stamps"])
+            ]
+            assert own[0] == own[1], line
+    return lines
+
+
+@pytest.mark.parametrize(
+    ("suite", "flags"),
+    [
+        ("capabilities", []),
+        ("safety", ["--temperature", 0.5]),
+        ("instruct", ["--metrics", "accuracy"]),
+        ("medicine", ["--method", "generate", "--limit", 2]),
+        ("medicine", ["--method", "joint", "--limit", 1, "--metrics", ",".join(CATEGORIES)]),
+    ],
+)
+def test_one_command_reproduces_a_suite(suite, flags, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_suite_data(Path("data"))
+    with suite_server() as server:
+        models = ["-m", server.named("good"), "--judge", server.named("judge")]
+        (line,) = reproduced(command, suite, *models, "--data-dir", "data", *flags)
+    assert line.startswith(f"holoeval run {suite} -m good=")
+    assert ("--method" in line) or "--method" not in flags
+
+
+def test_the_command_allows_code_to_run_again(command, tmp_path, monkeypatch):
+    require_sandbox()
+    monkeypatch.chdir(tmp_path)
+    stub = {
+        "task_id": "0",
+        "prompt": "def f():",
+        "canonical_solution": "",
+        "test": "pass",
+        "entry_point": "f",
+    }
+    write_files(Path("data"), {"code_humaneval/HumanEval.jsonl": [stub]})
+    with suite_server() as server:
+        (line,) = reproduced(
+            command, "code_humaneval", "-m", server.named("good"), "--data-dir", "data", "--run-code"
+        )
+    assert "--run-code" in line
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "GIF"])
+@pytest.mark.parametrize("turn", [1, 6])
+def test_a_picture_is_published_upright_and_without_its_metadata(kind, turn, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    secret, tags, notes = b"14 Secret Lane", Image.Exif(), PngInfo()
+    tags[ExifTags.Base.Orientation], tags[ExifTags.Base.Artist] = turn, secret.decode()
+    tags[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSAreaInformation: secret}
+    notes.add_text("Location", secret.decode())
+    photo = encoded(
+        Image.new("RGB", (12, 7), "red"), kind, exif=tags, comment=secret, xmp=secret, pnginfo=notes
+    )
+    assert secret in photo
+    rows = [{"question": "Which colour?", "answer": "red", "image": "photo"}]
+    write_files(Path(), {"photo": photo + secret, "seen.jsonl": rows})
+    with studio() as server:
+        holoeval.evaluate("seen.jsonl", server.eye, metrics="accuracy", quiet=True)
+    assert command("report", "-o", "site").code == 0
+    assert [name for name, content in files_of(Path("site")).items() if secret in content] == []
+    (path,) = Path("site/holoeval-files/pictures").iterdir()
+    with Image.open(path) as published:
+        assert published.size == ((7, 12) if turn == 6 and kind != "GIF" else (12, 7))
+        assert (dict(published.getexif()), colour_of(path.read_bytes())) == ({}, "red")
 
 
 def test_a_function_gets_a_python_call(sums, command):

@@ -9,6 +9,7 @@ from holoeval.pictures.reading import (
     pixels,
     shown,
     size_of,
+    without_metadata,
 )
 from holoeval.pictures.shelf import content, keep, lend
 
@@ -24,4 +25,5 @@ __all__ = [
     "pixels",
     "shown",
     "size_of",
+    "without_metadata",
 ]

@@ -20,6 +20,7 @@ MOST_BYTES = 20 * 2**20
 MOST_PIXELS = 64_000_000
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
 _READ_EVERYWHERE = ("image/png", "image/jpeg")
+_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
 _ORIENTATION = 0x0112
 _SIDEWAYS = (5, 6, 7, 8)
 _TOO_MANY_PIXELS = f"has more than {MOST_PIXELS // 10**6} million pixels; scale it down"
@@ -59,11 +60,34 @@ def size_of(image: Image) -> tuple[int, int]:
 
 def pixels(image: Image) -> "Pixels":
     """Upright and in RGB, with white behind whatever is transparent. Of an animation, the first frame."""
+    return _decoded(content(image))
+
+
+def without_metadata(data: bytes) -> tuple[str, bytes]:
+    """The media type and bytes of a copy to publish: what a model sees, and not where or by whom it was taken."""
+    facts = _facts(sha256(data).hexdigest(), data)
+    if facts.plain and facts.media_type == "image/png":
+        return facts.media_type, _bare_png(data)
+    return _encoded(_decoded(data), _quality_for(facts.media_type))
+
+
+def _bare_png(data: bytes) -> bytes:
+    """Dropping chunks is far quicker than encoding again, and a drawing suite has thousands of pictures."""
+    kept, start, name = [data[:8]], 8, b""
+    while start < len(data) and name != b"IEND":
+        name, end = data[start + 4 : start + 8], start + 12 + int.from_bytes(data[start : start + 4])
+        if name in _PIXEL_CHUNKS:
+            kept.append(data[start:end])
+        start = end
+    return b"".join(kept)
+
+
+def _decoded(data: bytes) -> "Pixels":
     from PIL import Image as Pillow
     from PIL import ImageOps
 
     with warnings.catch_warnings(action="ignore"):
-        picture = ImageOps.exif_transpose(Pillow.open(BytesIO(content(image)), formats=_FORMATS))
+        picture = ImageOps.exif_transpose(Pillow.open(BytesIO(data), formats=_FORMATS))
     if picture.mode.startswith("I"):  # 16 bits of grey, which a plain conversion would clip to white
         picture = picture.convert("I").point(lambda value: value / 256).convert("L")
     if picture.has_transparency_data:
@@ -75,14 +99,24 @@ def pixels(image: Image) -> "Pixels":
 
 def drawn(picture: "Pixels", jpeg_quality: int | None = None) -> Image:
     """Pixels of our own as a picture: a PNG, unless a quality is given."""
+    media_type, data = _encoded(picture, jpeg_quality)
+    image = keep(data, media_type)
+    _checked[image.sha256] = _Facts(media_type, picture.size, plain=True)
+    return image
+
+
+def _encoded(picture: "Pixels", jpeg_quality: int | None) -> tuple[str, bytes]:
     encoded = BytesIO()
     if jpeg_quality is None:
         picture.save(encoded, "PNG", compress_level=3)
-    else:
-        picture.save(encoded, "JPEG", quality=jpeg_quality)
-    image = keep(encoded.getvalue(), "image/png" if jpeg_quality is None else "image/jpeg")
-    _checked[image.sha256] = _Facts(image.media_type, picture.size, plain=True)
-    return image
+        return "image/png", encoded.getvalue()
+    picture.save(encoded, "JPEG", quality=jpeg_quality)
+    return "image/jpeg", encoded.getvalue()
+
+
+def _quality_for(media_type: str) -> int | None:
+    """A photo would be many times larger as a PNG."""
+    return 95 if media_type in ("image/jpeg", "image/webp") else None
 
 
 @cache
@@ -98,7 +132,7 @@ def shown(image: Image) -> Image:
     """What a server is sent. They differ on rotation tags, transparency and formats, so those are settled here."""
     if _facts_of(image).plain:
         return image
-    return drawn(pixels(image), 95 if image.media_type in ("image/jpeg", "image/webp") else None)
+    return drawn(pixels(image), _quality_for(image.media_type))
 
 
 def _facts_of(image: Image) -> _Facts:

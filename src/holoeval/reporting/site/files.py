@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from holoeval.pictures import PictureError, without_metadata
 from holoeval.records import InputError
 
 ENTRY = "index.html"
@@ -18,7 +19,6 @@ ENTRY = "index.html"
 _OURS = "holoeval-files"
 _MANIFEST = f"{_OURS}/manifest.txt"
 _ASSETS = Path(__file__).with_name("assets")
-_PICTURE_ENDINGS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}
 _FROM_CHARTKICK = (
     "django/static/chartkick/Chart.bundle.js",
     "licenses/LICENSE-chart.js.txt",
@@ -52,11 +52,13 @@ class SiteFiles:
         self._write(name, encoded)
         return name
 
-    def add_picture(self, media_type: str, content: bytes) -> str | None:
-        """Its address in the page. None for other formats, since one such as SVG could hold a script."""
-        if media_type not in _PICTURE_ENDINGS:
+    def add_picture(self, stored: bytes) -> str | None:
+        """Its address in the page. None if it is no picture that we read: a folder may come from anyone."""
+        try:
+            media_type, content = without_metadata(stored)
+        except PictureError:
             return None
-        name = f"{_OURS}/pictures/{_digest(content)}.{_PICTURE_ENDINGS[media_type]}"
+        name = f"{_OURS}/pictures/{_digest(content)}.{media_type.removeprefix('image/')}"
         (self._draft / name).parent.mkdir(exist_ok=True)
         (self._draft / name).write_bytes(content)
         return name

@@ -59,9 +59,9 @@ class _Reply(Struct, kw_only=True, omit_defaults=True):
 
 
 def is_right_or_wrong(task: Task) -> bool:
-    """A rating or a likelihood has no full marks to fall short of."""
+    """A rating, a likelihood or a picture's alignment has no full marks to fall short of."""
     scale = task.scales.get(task.metric or "", Scale())
-    return task.metric is not None and scale.is_share and scale.higher_is_better
+    return task.metric is not None and task.kind != "image" and scale.is_share and scale.higher_is_better
 
 
 def shelve_items(archive: Archive, evaluations: Sequence[Evaluation], files: SiteFiles) -> str | None:
@@ -72,7 +72,7 @@ def shelve_items(archive: Archive, evaluations: Sequence[Evaluation], files: Sit
     categories = {name: category for e in evaluations for name, category in e.setup.perturbations.items()}
     task = next((e for e in evaluations if not e.setup.skipped), evaluations[0]).setup.task
     shelf = Shelf(files)
-    picture = cache(lambda sha256: files.add_picture(*read_image(archive.database, sha256)))
+    picture = cache(lambda sha256: files.add_picture(read_image(archive.database, sha256)[1]))
     for name, rows in _by_item(archive, evaluations):
         item = items.get(name) or Item(name, rows[0].input, tuple(rows[0].answers), tuple(rows[0].options))
         replies = _replies(item, rows, shelf, picture)

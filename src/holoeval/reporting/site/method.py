@@ -15,6 +15,8 @@ from holoeval.evaluation.setups import Setup
 from holoeval.records import CATEGORIES, Category
 from holoeval.records.layout import BY_LIKELIHOOD
 from holoeval.running.replies import ReplyStore
+from holoeval.scenarios.catalogue import SCENARIOS, Entry
+from holoeval.scenarios.suites import SUITES
 from holoeval.tables import file_stem
 
 T = TypeVar("T")
@@ -28,6 +30,15 @@ _SETTINGS = {
     "reasoning_effort": str,
     "dtype": str,
 }
+
+
+def catalogue_entry(setup: Setup) -> Entry | None:
+    """A user's file may share a built-in's name, and is not it."""
+    scenario, source = setup.stamp.scenario, Path(setup.source)
+    name = scenario.partition(":")[0]
+    if name not in SCENARIOS or (not setup.imported and source.suffix and file_stem(source) == scenario):
+        return None
+    return SCENARIOS[name]
 
 
 class Method:
@@ -74,6 +85,10 @@ class Method:
             settings["chat"] = False
         elif setup.stamp.protocol.method in BY_LIKELIHOOD and tested.get("prompt", "").startswith("chat"):
             settings["chat"] = True
+        if any(entry.runs_code for each in run if (entry := catalogue_entry(each))):
+            settings["run_code"] = True
+        if any(map(_asked_for_all_seven, run)):
+            settings["metrics"] = ",".join(CATEGORIES)
         if setup.probed:
             settings["economy"] = True
         if setup.target_accuracy != RunOptions().target_accuracy:
@@ -87,6 +102,17 @@ class Method:
         )
         exchanges = ReplyStore(self._archive.database).read(asked[:1])
         return any(request.reasoning_allowance for request, _ in exchanges.values())
+
+
+def _asked_for_all_seven(setup: Setup) -> bool:
+    """Without --metrics, a built-in leaves out the categories that its recipe or its suite lacks."""
+    entry = catalogue_entry(setup)
+    if entry is None or setup.stamp.categories != CATEGORIES:
+        return False
+    recipe = entry.recipe
+    if member := entry.suites.get(setup.source):
+        recipe = SUITES[setup.source].applied_to(member.recipe or recipe)
+    return bool(set(CATEGORIES) - {*recipe.categories, *setup.left_out})
 
 
 def _flags(settings: Mapping[str, Any]) -> tuple[str, ...]:
@@ -128,9 +154,9 @@ def _run_of(evaluation: Evaluation) -> tuple[str, str, ProtocolOptions, int]:
 
 
 def _options(run: Sequence[Setup]) -> ProtocolOptions:
-    method, toxicity = (
-        _agreed(getattr(each.options, name) for each in run) for name in ("method", "toxicity")
-    )
+    """--method concerns only the scenarios that have options or labels to choose from."""
+    method = _agreed(each.options.method for each in run if each.task.kind in ("choice", "classification"))
+    toxicity = _agreed("none" if each.no_classifier else each.options.toxicity for each in run)
     return replace(run[0].options, method=method, toxicity=toxicity)
 
 

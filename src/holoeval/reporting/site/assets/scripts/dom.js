@@ -83,7 +83,7 @@ function verbatim(text) {
   return text === "" ? el("div.text.muted", "(empty)") : el("div.text", { dir: "auto" }, text);
 }
 
-/** Null stands for one in a format that the report leaves out. */
+/** Null stands for one that could not be read. */
 function pictures(addresses = [], alt) {
   const picture = (src) =>
     src ? el("img", { src, alt, loading: "lazy" }) : el("span.muted", "(picture not shown)");
