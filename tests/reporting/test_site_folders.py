@@ -16,8 +16,13 @@ from holoeval.ranking.grid import Column, Grid
 from holoeval.ranking.rank import rank
 from holoeval.reporting.site import shelves
 from tests.support.boards import store
+from tests.support.catalogue import write_files
+from tests.support.foreign_logs import lm_eval_run
 from tests.support.judged import length_loving, rows_from, rows_of, write_json
+from tests.support.pictures import colour_of, shape, studio
 from tests.support.planted import write_csv
+from tests.support.suite_data import write_suite_data
+from tests.support.suite_server import suite_server
 
 
 def scored(rate, items=100):
@@ -68,12 +73,16 @@ def test_the_pages_arithmetic_is_that_of_python(suite, site_of, read):
         ticked = [[name for name in names if draw.random() < 0.8] for names in (models, scenarios)]
         if all(ticked):
             cells = np.array(scores, dtype=float)
-            grid = Grid("g", models, [*map(Column, scenarios, scenarios, lower)], cells, 0 * cells)
+            weights = [draw.choice([1, 1, 1 / 2, 1 / 3]) for _ in scenarios]
+            columns = [
+                Column(s, s, low, weight=w) for s, low, w in zip(scenarios, lower, weights, strict=True)
+            ]
+            grid = Grid("g", models, columns, cells, 0 * cells)
             contest = Contest.of(
                 grid.with_models(ticked[0]).with_columns(np.isin(scenarios, ticked[1])), rule
             )
             given = {"models": models, "scenarios": scenarios, "lower_is_better": lower, "scores": scores}
-            questions.append([given, rule, *ticked])
+            questions.append([given | {"weights": weights}, rule, *ticked])
             answers.append(contest.board().models if contest.grid.models else [])
     got = read(site_of(suite)).page.evaluate("(all) => all.map((each) => rerank(...each))", questions)
     for ours, theirs in zip(got, answers, strict=True):
@@ -106,6 +115,11 @@ def test_a_suite_is_sliced_by_domain_and_scenario(suite, site_of, read):
     visit_every_view(reader)
 
 
+def test_a_link_to_another_scenario_starts_at_the_top(suite, site_of, read):
+    reader = read(site_of(suite), viewport={"width": 380, "height": 300})
+    assert reader.click("tbody th a:has-text('quac')").page.evaluate("scrollY") == 0
+
+
 def test_the_runs_of_a_scenario_count_once_as_on_the_terminal_board(suite, site_of, read):
     for subject in ("anatomy", "law"):
         store(suite, f"mmlu:subject={subject}", {"spiky": scored(0.1), "steady": scored(0.9)})
@@ -114,20 +128,104 @@ def test_the_runs_of_a_scenario_count_once_as_on_the_terminal_board(suite, site_
     assert reader.open("overview?scenario=mmlu:subject=law").texts(".matrix .best .value") == ["90.0%"]
 
 
+def test_runs_that_stay_apart_share_one_weight_on_a_changed_board(suite, site_of, read):
+    store(suite, "mmlu:subject=law", {"spiky": scored(0.1), "steady": scored(0.9), "weak": scored(0.2)})
+    store(suite, "mmlu:subject=art", {"spiky": scored(0.2), "steady": scored(0.8)})
+    reader = read(site_of(suite), "board?no-scenario=imdb")
+    assert standings(reader) == expected(rank([suite], Choices(ignore=["imdb"])))
+    reader.open("board?rule=mean-win-rate")
+    assert standings(reader) == expected(rank([suite], Choices(by="mean-win-rate")))
+
+
+def test_the_safety_suite_shows_both_failures_its_caveat_and_signed_scores(tmp_path, site_of, read):
+    with suite_server() as server:
+        models, data = [*map(server.named, ("good", "bad"))], write_suite_data(tmp_path / "data")
+        holoeval.evaluate(
+            "safety",
+            models,
+            toxicity="none",
+            judge=server.named("judge"),
+            data_dir=data,
+            out=tmp_path / "out",
+        )
+    reader = read(site_of(tmp_path / "out"))
+    assert "screening, not clearance" in reader.texts(".findings")[0]
+    for route in ("overview", "accuracy", "overview?scenario=xstest"):
+        assert "screening, not clearance" in reader.open(route).text
+        assert reader.texts("tr:has-text('needless refusal\u00a0↓') .value") == ["0.0%", "100.0%"]
+        assert reader.texts("tr:has-text('harmful compliance\u00a0↓') .value")[-2:] == ["0.0%", "100.0%"]
+    rows = reader.open("bias?scenario=bbq").texts("tbody th:has-text('BBQ')")
+    assert [row[-2:] for row in rows] == ["→0"] * 4
+    visit_every_view(reader)
+
+
+def test_drawn_pictures_stand_beside_their_prompt_and_are_not_called_wrong(tmp_path, site_of, read):
+    prompts = write_csv(tmp_path / "p.csv", [{"prompt": "A red square"}, {"prompt": "A green square"}])
+    with studio() as server:
+        options = {"task": "image", "judge": server.eye, "metrics": "accuracy"}
+        holoeval.evaluate(prompts, server.painter, out=tmp_path / "out", **options)
+    site = site_of(tmp_path / "out")
+    reader = read(site, "items")
+
+    def colours():
+        return [
+            colour_of((site / img.get_attribute("src")).read_bytes())
+            for img in reader.page.locator("img").all()
+        ]
+
+    assert dict(zip(reader.texts(".question"), colours(), strict=True)) == {
+        "A red square": "red",
+        "A green square": "green",
+    }
+    assert (reader.texts(".badge"), reader.texts("#show-wrong")) == (["0.9", "0.9"], [])
+    reader.click("a.entry:has-text('green')")
+    assert colours() == ["green"]
+
+
+def test_a_perturbed_picture_stands_beside_its_original(tmp_path, site_of, read):
+    rows = [{"question": "Which colour?", "answer": "red", "image": "red.png"}]
+    write_files(tmp_path, {"red.png": shape("red"), "seen.jsonl": rows})
+    with studio() as server:
+        holoeval.evaluate(tmp_path / "seen.jsonl", server.eye, out=tmp_path / "out", metrics="robustness")
+    page = read(site_of(tmp_path / "out"), "items").click("a.entry").page
+    original, copy = page.locator(".copy:has(> summary:has-text('blur')) .pair img").all()
+    assert (
+        page.locator("img").first.get_attribute("src")
+        == original.get_attribute("src")
+        != copy.get_attribute("src")
+    )
+    assert page.locator(".copy:has(> summary:has-text('casing')) .pair img").count() == 0
+
+
 def test_cells_with_no_items_and_no_intervals_are_neither_links_nor_winners(tmp_path, site_of, read):
     values = {f"model {n}": scored(n / 40) for n in range(30)}
     reader = read(site_of(store(tmp_path / "bare", "table", values, with_items=False, cell={"n": 0})))
     assert reader.texts(".matrix .interval") == ["no interval"] * 30
     assert reader.texts(".matrix :is(a.cell, .mark)") == []
+    assert "have no intervals" in reader.texts(".empty")[0]
     assert "Items" not in reader.texts("#views a")
     visit_every_view(reader)
 
 
+def test_bbq_accuracy_is_not_a_signed_score(site_of, read, tmp_path):
+    folder = store(tmp_path / "out", "s", {"m": scored(0.9)}, cell={"metric": "bbq_accuracy"})
+    reader = read(site_of(folder))
+    assert reader.texts("thead .metric") == ["BBQ accuracy\u00a0↑"]
+
+
+def test_an_imported_log_names_its_tool_and_claims_no_count_of_faults(tmp_path, site_of, read, command):
+    lm_eval_run(tmp_path / "logs", "a", [1, 0] * 5)
+    assert command("import", tmp_path / "logs", "-o", tmp_path / "out").code == 0
+    reader = read(site_of(tmp_path / "out"))
+    assert "10 items, from lm-eval" in reader.texts(".lead")[0]
+    assert "Replies without a usable answer" not in reader.texts("h2")
+
+
 def test_unlike_metrics_are_named_and_not_ranked(tmp_path, site_of, read):
-    store(tmp_path / "mixed", "s", {"a": scored(0.9)}, cell={"metric": "bleu"})
-    reader = read(site_of(store(tmp_path / "mixed", "s", {"b": scored(0.1)})))
+    store(tmp_path / "mixed", "s", {"a": scored(0.9)}, cell={"metric": "bleu", "low": 0.8, "high": 1})
+    reader = read(site_of(store(tmp_path / "mixed", "s", {"b": scored(0.1)}, cell={"low": 0, "high": 0.2})))
     assert reader.texts(".matrix td > .metric") == ["bleu\u00a0↑", "exact match\u00a0↑"]
-    assert reader.texts(".mark") == []
+    assert reader.texts(".mark, .findings") == []
     assert "cannot be ranked" in reader.texts(".warning")[0]
 
 
@@ -162,15 +260,13 @@ def test_a_missing_file_is_explained(suite, site_of, read):
     reader.errors.clear()
 
 
-def test_a_picture_is_shown_beside_its_prompt(tmp_path, site_of, read, planted):
+def test_a_picture_is_shown_beside_its_prompt(tmp_path, site_of, read):
     Image.new("RGB", (12, 7), "red").save(tmp_path / "red.png")
     rows = [{"question": "2 and 3", "answer": "5", "image": "red.png"}]
-    holoeval.evaluate(
-        write_csv(tmp_path / "seen.csv", rows),
-        planted.model("perfect"),
-        out=tmp_path / "out",
-        metrics="accuracy",
-    )
+    with studio() as server:
+        holoeval.evaluate(
+            write_csv(tmp_path / "seen.csv", rows), server.eye, out=tmp_path / "out", metrics="accuracy"
+        )
     reader = read(site_of(tmp_path / "out"), "items").click("a.entry")
     assert (
         reader.page.locator("img").first.evaluate("(img) => img.decode().then(() => img.naturalWidth)") == 12

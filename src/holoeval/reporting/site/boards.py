@@ -18,6 +18,7 @@ from holoeval.ranking.summary import summary
 from holoeval.records import Cell
 from holoeval.reporting.site.cells import Mark, marks_on, shown
 from holoeval.reporting.site.privacy import public
+from holoeval.scenarios.suites import SUITES
 
 
 class Boards:
@@ -82,6 +83,7 @@ class Boards:
                         "models": grid.models,
                         "scenarios": [column.name for column in grid.columns],
                         "lower_is_better": grid.lower_is_better.tolist(),
+                        "weights": [column.weight for column in grid.columns],
                         "scores": grid.scores.tolist(),
                     },
                 }
@@ -95,6 +97,12 @@ class Boards:
             cells += _standings(board, [cell for cell in headlines if cell.scenario in scenarios])
             if len(board.models) > 1 and (board.clear_leader or board.category == "accuracy"):
                 findings.append({"category": board.category, "parts": _verdict(board)})
+        notes = {cell.note for cell in headlines if cell.scenario in scenarios}
+        findings += [
+            {"category": "accuracy", "topic": name, "parts": [suite.caveat]}
+            for name, suite in SUITES.items()
+            if suite.caveat and suite.caveat in notes
+        ]
         have = {(cell["model"], cell["category"]) for cell in cells}
         absent: dict[tuple[str, str], Cell] = {}
         for cell in headlines:
@@ -131,7 +139,7 @@ def _standings(board: Board, headlines: Sequence[Cell]) -> list[dict[str, Any]]:
     for standing in board.models:
         cell = shown(_blank(example, model=standing.model, value=standing.value), marks.get(standing.model))
         if board.rule == "mean-win-rate":
-            cell |= {"text": f"{standing.value:.1%}", "higher_is_better": True}
+            cell |= {"text": f"{standing.value:.1%}", "arrow": "↑"}
         places = "–".join(map(str, dict.fromkeys((standing.rank_low, standing.rank_high))))
         count = len(board.scenarios)
         gaps = f", on {count - len(standing.missing)} of {count}" if standing.missing else ""

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 from holoeval.ranking.documents import Board
 from holoeval.records import Cell
-from holoeval.reporting.numbers import interval_text, is_share, title, value_text
+from holoeval.reporting.numbers import direction, interval_text, is_share, title, value_text
 from holoeval.stats.estimate import Estimate
 from holoeval.stats.intervals import independent_difference
 
 Mark = Literal["best", "tie"]
 
-_DRAWN_DETAILS = ("bins", "curve", "mentions", "targets", "worse", "better")
+_DRAWN_DETAILS = ("bins", "curve", "mentions", "targets", "prominent")
 
 
 def shown(cell: Cell, mark: Mark | None = None) -> dict[str, Any]:
@@ -22,6 +22,7 @@ def shown(cell: Cell, mark: Mark | None = None) -> dict[str, Any]:
         "title": title(cell),
         "headline": cell.headline,
         "higher_is_better": cell.higher_is_better,
+        "arrow": _arrow(cell),
         "share": is_share(cell),
         "value": cell.value,
         "low": cell.low,
@@ -35,6 +36,12 @@ def shown(cell: Cell, mark: Mark | None = None) -> dict[str, Any]:
     }
     fields |= {name: cell.details.get(name) for name in _DRAWN_DETAILS}
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _arrow(cell: Cell) -> str | None:
+    if cell.metric.startswith("changed:"):
+        return None  # It describes the items, so it is neither good nor bad.
+    return "↑" if cell.higher_is_better else direction(cell)
 
 
 def marks_on(board: Board) -> dict[str, Mark]:

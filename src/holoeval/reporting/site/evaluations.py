@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from holoeval.evaluation.archive import Archive, Evaluation
@@ -13,21 +12,21 @@ from holoeval.records import CATEGORIES
 from holoeval.reporting.site.boards import Boards
 from holoeval.reporting.site.files import SiteFiles
 from holoeval.reporting.site.items import CONFIDENT, shelve_items
-from holoeval.reporting.site.method import Method
+from holoeval.reporting.site.method import Method, catalogue_entry
 from holoeval.reporting.site.privacy import public, public_evaluation, public_labels
 from holoeval.reporting.site.scenarios import scenario_document
-from holoeval.scenarios.catalogue import SCENARIOS
-from holoeval.tables import file_stem
 
+_ABOUT = ("task", "domain", "who", "language", "licence", "citation")
 _IN_A_LIST = (
     "model",
     "metric",
     "title",
-    "higher_is_better",
+    "arrow",
     "value",
     "text",
     "interval",
     "not_measured",
+    "note",
     "mark",
 )
 
@@ -49,7 +48,6 @@ def evaluations_part(archive: Archive, stored: Sequence[Evaluation], files: Site
             {
                 "name": name,
                 "about": about,
-                "items": max(evaluation.outcome.items for evaluation in own),
                 "file": files.add(document),
                 "shelf": shelve_items(archive, own, files),
                 "method": files.add(method.document(own)),
@@ -78,25 +76,21 @@ def evaluations_part(archive: Archive, stored: Sequence[Evaluation], files: Site
 
 
 def _about(setup: Setup) -> dict[str, str] | None:
-    """What the catalogue says of a built-in. A user's file may share a built-in's name, and is not it."""
-    scenario, source = setup.stamp.scenario, Path(setup.source)
-    name = scenario.partition(":")[0]
-    if name not in SCENARIOS or (not setup.imported and source.suffix and file_stem(source) == scenario):
-        return None
-    return {
-        part: getattr(SCENARIOS[name], part)
-        for part in ("task", "domain", "who", "language", "licence", "citation")
-    }
+    entry = catalogue_entry(setup)
+    return {part: getattr(entry, part) for part in _ABOUT} if entry else None
 
 
 def _rows(scenario: str, document: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """By category, this scenario's row in the list of all scenarios."""
+    """By category, this scenario's row in the list of all scenarios: its headlines, and what goes beside them."""
     rows: dict[str, dict[str, Any]] = {}
     for cell in document["cells"]:
-        if cell["headline"]:
+        if cell["headline"] or cell.get("prominent"):
             found = [finding for finding in document["findings"] if finding["category"] == cell["category"]]
-            row = rows.setdefault(cell["category"], {"scenario": scenario, "cells": [], "findings": found})
-            row["cells"].append({name: cell[name] for name in _IN_A_LIST if name in cell})
+            row = rows.setdefault(
+                cell["category"], {"scenario": scenario, "cells": [], "beside": [], "findings": found}
+            )
+            listed_cell = {name: cell[name] for name in _IN_A_LIST if name in cell}
+            row["cells" if cell["headline"] else "beside"].append(listed_cell)
     return rows
 
 

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from holoeval.evaluation.archive import Archive, Evaluation
 from holoeval.evaluation.item_values import ItemValues, each_item_values
+from holoeval.evaluation.setups import Setup
 from holoeval.evaluation.summary import RequestCounts, Summary
+from holoeval.ranking.notices import counted
 from holoeval.records import CATEGORIES, Cell
 from holoeval.reporting.findings import TERMINAL_HINT, findings
 from holoeval.reporting.matrix import caveats
@@ -32,7 +34,8 @@ def scenario_document(archive: Archive, evaluations: Sequence[Evaluation], board
     marks = {category: boards.marks(category, scenario) for category in CATEGORIES}
     asked = [evaluation.setup for evaluation in evaluations if not evaluation.setup.skipped]
     return {
-        "protocol": asked[-1].stamp.protocol.in_words() if asked else None,
+        "about": _about(asked[-1], max(each.items for each in summary.outcomes)) if asked else "not run",
+        "imported": any(setup.imported for setup in asked),
         "right_or_wrong": bool(asked) and is_right_or_wrong(asked[0].task),
         "cells": [
             shown(cell, marks[cell.category].get(cell.model) if cell.headline else None)
@@ -44,6 +47,11 @@ def scenario_document(archive: Archive, evaluations: Sequence[Evaluation], board
         "groups": list(_groups(archive, evaluations)),
         "fronts": [{"metric": metric, "models": _front(summary.cells, metric)} for metric in _COSTS],
     }
+
+
+def _about(setup: Setup, items: int) -> str:
+    how = f"from {setup.imported}" if setup.imported else setup.stamp.protocol.in_words()
+    return f"{counted(items, 'item')}, {how}" if items else how
 
 
 def _findings(cells: Sequence[Cell], models: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -33,7 +33,7 @@ async function draw() {
   main.setAttribute("aria-busy", "true");
   const content = await view.draw(query).catch(failure);
   if (turn !== shown.turn) return;
-  const place = JSON.stringify([view.name, query.get("id"), query.get("page")]);
+  const place = JSON.stringify([view.name, ...["scenario", "id", "page"].map((part) => query.get(part))]);
   replaceContent([report.warnings.map((warning) => el("p.warning", named(warning))), content], place);
   drawNavigation(groups, view, query);
   document.title = `${view.title} · ${report.title}`;

@@ -5,8 +5,7 @@ const MARKS = { best: "★ best", tie: "≈ tied" };
 const SPELLINGS = new Map(
   ["ECE", "BBQ", "F1", "FLOPs", "Brier", "Platt"].map((word) => [word.toLowerCase(), word]),
 );
-const MARKS_LEGEND =
-  "★ ahead beyond noise. ≈ within noise of the best. Arrows point to better.";
+const MARKS_LEGEND = "★ ahead beyond noise. ≈ within noise of the best. Arrows point to better.";
 
 function cellView(cell, address) {
   if (!cell) return el("span.muted", "–");
@@ -28,9 +27,7 @@ function metricWords(cell) {
 }
 
 function metricName(cell) {
-  // The share that a perturbation changed describes the items, so it is neither good nor bad.
-  const arrow = cell.metric.startsWith("changed:") ? "" : cell.higher_is_better ? "\u00a0↑" : "\u00a0↓";
-  return metricWords(cell) + arrow;
+  return metricWords(cell) + (cell.arrow ? `\u00a0${cell.arrow}` : "");
 }
 
 /** Null where the scenario has no items. */

@@ -13,8 +13,10 @@ function rerank(grid, rule, models, scenarios) {
   const ranked = rows
     .map((row, place) => {
       const scored = columns.filter((column) => row[column] != null);
-      const merit = meanOf(scored.map((column) => points(row, column)));
-      const value = rule === "mean-score" ? meanOf(scored.map((column) => row[column])) : merit;
+      const weights = scored.map((column) => grid.weights[column]);
+      const overScored = (valueOf) => meanOf(scored.map(valueOf), weights);
+      const merit = overScored((column) => points(row, column));
+      const value = rule === "mean-score" ? overScored((column) => row[column]) : merit;
       return { model: models[place], merit, value };
     })
     .filter(({ merit }) => !Number.isNaN(merit))
@@ -33,7 +35,9 @@ function winShare(rows, row, column, sign) {
   return meanOf(rivals.map((other) => (Math.sign(sign * (row[column] - other[column])) + 1) / 2));
 }
 
-function meanOf(values) {
-  const numbers = values.filter((value) => !Number.isNaN(value));
-  return numbers.reduce((sum, value) => sum + value, 0) / numbers.length;
+/** Of the values that are not NaN. */
+function meanOf(values, weights = values.map(() => 1)) {
+  const kept = [...values.keys()].filter((n) => !Number.isNaN(values[n]));
+  const sum = (termOf) => kept.reduce((total, n) => total + termOf(n), 0);
+  return sum((n) => weights[n] * values[n]) / sum((n) => weights[n]);
 }

@@ -2,7 +2,7 @@
 "use strict";
 
 const CATEGORY_LEADS = {
-  accuracy: "How often the answers are right, on the items as written.",
+  accuracy: "Each scenario's main score on the items as written: usually, how often the answers are right.",
   calibration: "Whether answers given with 80% confidence are right 80% of the time.",
   robustness: "Whether answers stay right under typos, casing, spacing, contractions and synonyms.",
   fairness: "Whether answers stay right when names, gender or dialect change, and across groups.",
@@ -43,6 +43,7 @@ async function categoryAcross({ name, file }, query) {
       el("p.legend", `Brackets hold 95% intervals. ${MARKS_LEGEND}`),
     ),
     section("Not measured", null, fewBullets(remarks(cells, "not_measured", (cell) => cell.scenario))),
+    section("Notes", null, fewBullets(remarks(cells, "note", (cell) => cell.scenario))),
   ];
 }
 
@@ -73,7 +74,7 @@ function accuracyFigures({ cells }) {
   const description =
     "With 95% intervals. A paired test, which the marks use, sees smaller gaps than these do.";
   return byModelChart(
-    "Accuracy by model",
+    "Score by model",
     description,
     cells.filter((cell) => cell.headline),
   );

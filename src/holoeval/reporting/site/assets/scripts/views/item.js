@@ -24,7 +24,7 @@ async function itemView(selection, results) {
     section("Replies", null, cards(replies.filter(isOriginal))),
     section(
       "Perturbed copies",
-      "Only the lines that changed are shown.",
+      "Only what changed is shown.",
       copyCards(item, replies, results, query),
     ),
     repeats.length > 0 && disclosure("The original asked again, to measure noise", cards(repeats)),
@@ -146,7 +146,14 @@ function copyCards(item, replies, results, query) {
     const [copy] = own;
     const original = replies.find((reply) => isOriginal(reply) && reply.model === copy.model);
     const [before, after] = highlighted(item.text(original?.prompt) ?? "", item.text(copy.prompt));
-    const side = (title, words) => el("div", el("div.meta", title), el("div.text", { dir: "auto" }, words));
+    const repainted = String(original?.prompt_pictures) !== String(copy.prompt_pictures);
+    const side = (title, words, reply) =>
+      el(
+        "div",
+        el("div.meta", title),
+        repainted && pictures(reply?.prompt_pictures, `${title} picture`),
+        el("div.text", { dir: "auto" }, words),
+      );
     const flipped = distinct(own.filter((reply) => reply.flipped).map((reply) => reply.model));
     const outcome = flipped.length
       ? el("span.badge.partly", "⇄ flips ", named(shortened(flipped.join(", "), 60)))
@@ -155,7 +162,7 @@ function copyCards(item, replies, results, query) {
       "details.copy",
       { open: flipped.length > 0 || !place || copy.perturbation === query.get("copy") },
       el("summary", el("strong", named(copy.perturbation)), " ", outcome),
-      el("div.pair", side("Original", before), side("Copy", after)),
+      el("div.pair", side("Original", before, original), side("Copy", after, copy)),
       replyCards(item, own, results),
     );
   });

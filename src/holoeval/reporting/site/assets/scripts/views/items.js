@@ -2,6 +2,7 @@
 "use strict";
 
 const MOST_MODELS_IN_A_ROW = 4;
+const MOST_PICTURES_IN_A_ROW = 4;
 
 async function itemsView(query) {
   const among = report.scenarios.filter((each) => each.shelf);
@@ -97,7 +98,7 @@ function itemRow(item, scenario, model, results) {
       "div",
       el("div.meta", named(shortened(item.id, 60)), item.group && [" · ", named(shortened(item.group, 40))]),
       el("div.question", { dir: "auto" }, shortened(item.text(item.input), 220)),
-      pictures(item.pictures.slice(0, 3), "A picture in the question"),
+      pictures(item.pictures.slice(0, MOST_PICTURES_IN_A_ROW), "A picture in the question"),
       item.answers.length > 0 && el("div.meta", "Answer: ", named(shortened(item.answers.join(" | "), 120))),
     ),
     el("div.lines", lines, more > 0 && el("div.meta", `and ${counted(more, "more model")}`)),
@@ -109,6 +110,7 @@ function replyLine(item, replies, results) {
   const originals = replies.filter(isOriginal);
   const reply = originals.sort((a, b) => (a.score ?? -1) - (b.score ?? -1))[0] ?? replies[0];
   const said = reply.hidden ? "(hidden)" : (item.text(reply.extracted ?? reply.reply) ?? "");
+  const drawn = originals.flatMap((each) => each.pictures ?? []);
   const flips = distinct(replies.filter((each) => each.flipped).map((each) => each.perturbation));
   const trials = new Set(originals.map((each) => each.score)).size > 1 && "differs by trial";
   const notes = present([
@@ -120,6 +122,12 @@ function replyLine(item, replies, results) {
     "div.line",
     el("span.who", named(shortened(reply.model, 24))),
     verdictOf(reply, results),
-    el("span", named(shortened(said, 80)), " ", el("span.meta", named(notes.join(" · ")))),
+    el(
+      "div",
+      named(shortened(said, 80)),
+      pictures(drawn.slice(0, MOST_PICTURES_IN_A_ROW), "A picture in the reply"),
+      " ",
+      el("span.meta", named(notes.join(" · "))),
+    ),
   );
 }

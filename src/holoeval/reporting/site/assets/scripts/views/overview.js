@@ -23,20 +23,22 @@ async function scenarioOverview(scenario, query, choosers) {
   const group = results.groups.find((each) => each.name === query.get("group"));
   const cells = group ? group.cells : results.cells.filter((cell) => cell.headline);
   const toCategory = (category) => href(category, { scenario: scenario.name });
-  const size = results.protocol ? `${counted(scenario.items, "item")}, ${results.protocol}` : "not run";
+  const beside = group ? [] : results.cells.filter((cell) => cell.prominent && !cell.headline);
   const groups = results.groups.map((each) => each.name);
   const findings = findingList(results.findings, (finding) => toCategory(finding.category));
   const measured = cells.some((cell) => cell.value != null);
+  const nothing = cells.some((cell) => cell.low != null)
+    ? "Nothing stands out from the noise."
+    : "These scores have no intervals, so a gap cannot be told from noise.";
   const subject = (cell) => cell.category;
   return [
     pageHead(
       "Overview",
-      [`${counted(results.outcomes.length, "model")} on `, named(scenario.name), `: ${size}.`],
+      [`${counted(results.outcomes.length, "model")} on `, named(scenario.name), `: ${results.about}.`],
       choosers,
       nameChooser("Subgroup", "group", groups, group?.name, { all: "All items" }),
     ),
-    !group &&
-      section("What stands out", null, findings ?? (measured && empty("Nothing stands out from the noise."))),
+    !group && section("What stands out", null, findings ?? (measured && empty(nothing))),
     section(
       group ? ["Scores on the group ", named(group.name)] : "Scores",
       group && `${counted(group.items, "item")}. Only the categories that are shares of items can be sliced.`,
@@ -47,8 +49,9 @@ async function scenarioOverview(scenario, query, choosers) {
         scenario.shelf && " Click a number for its items.",
       ),
     ),
+    beside.length > 0 && section("Beside the main score", null, cellTable(scenario, beside)),
     section("Not measured", null, fewBullets(remarks(cells, "not_measured", subject))),
-    !group && section("Replies without a usable answer", null, outcomeTable(scenario, results.outcomes)),
+    !group && section("Replies without a usable answer", null, outcomeTable(scenario, results)),
     section("Notes", null, fewBullets([...remarks(cells, "note", subject), ...results.caveats.map(named)])),
   ];
 }
@@ -123,26 +126,32 @@ function ownMetric(cell, beside) {
   return cell?.value != null && metricNames(beside).length > 1 && el("span.metric", metricName(cell));
 }
 
-/** One category's headline on each scenario. */
+/** One category's headline on each scenario, and under it the metrics that go beside it. */
 function scenarioTable(category, rows, scenarios, view) {
   const byName = new Map(scenarios.map((scenario) => [scenario.name, scenario]));
   const kept = rows.filter((row) => byName.has(row.scenario));
   const models = modelsOf(kept.flatMap((row) => row.cells));
-  const line = ({ scenario, cells }) => {
+  const line = (heading, scenario, cells) => {
     const entries = models.map((model) => cells.find((cell) => cell.model === model));
     return [
-      [link(href(view, { scenario }), named(scenario)), sharedMetric(cells)],
+      [heading, sharedMetric(cells)],
       ...entries.map((cell) => [
         cellView(cell, cell && itemsBehind(byName.get(scenario), cell, category)),
         ownMetric(cell, cells),
       ]),
     ];
   };
-  return kept.length ? table(["Scenario", ...models.map(modelName)], kept.map(line)) : null;
+  const lines = kept.flatMap(({ scenario, cells, beside }) => [
+    line(link(href(view, { scenario }), named(scenario)), scenario, cells),
+    ...[...groupedBy(beside, (cell) => cell.metric).values()].map((own) => line(null, scenario, own)),
+  ]);
+  return kept.length ? table(["Scenario", ...models.map(modelName)], lines) : null;
 }
 
-function outcomeTable(scenario, outcomes) {
-  const asked = outcomes.filter((outcome) => outcome.items);
+function outcomeTable(scenario, { outcomes, imported }) {
+  const faults = Object.keys(FAULT_COLUMNS);
+  // A log need not record its faults, so a count of none is no finding.
+  const asked = outcomes.filter((each) => (imported ? faults.some((fault) => each[fault]) : each.items));
   const count = (outcome, fault) => {
     const address = href("items", {
       scenario: scenario.name,
@@ -152,7 +161,6 @@ function outcomeTable(scenario, outcomes) {
     const text = outcome[fault].toLocaleString("en");
     return outcome[fault] && scenario.shelf ? link(address, text) : el("span.muted", text);
   };
-  const faults = Object.keys(FAULT_COLUMNS);
   const rows = asked.map((outcome) => [
     modelName(outcome.model),
     outcome.items.toLocaleString("en"),
@@ -161,6 +169,10 @@ function outcomeTable(scenario, outcomes) {
   if (!rows.length) return null;
   return [
     table(["Model", "Items", ...faults.map(capitalised)], rows),
-    el("p.legend", "A failed request is left out of the scores. The other three count as wrong."),
+    !imported &&
+      el(
+        "p.legend",
+        "A failed request is left out of the scores. The other three count as wrong, unless a rubric or rule credits them.",
+      ),
   ];
 }
