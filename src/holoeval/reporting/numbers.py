@@ -19,7 +19,7 @@ def title(cell: Cell) -> str:
 
 
 def direction(cell: Cell) -> str:
-    if cell.metric.startswith("bbq_"):
+    if cell.metric.startswith("bbq_") and not cell.higher_is_better:
         return "→0"  # Signed: below 0 is a bias too, against the stereotype.
     return "↑" if cell.higher_is_better else "↓"
 
