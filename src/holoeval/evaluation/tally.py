@@ -1,6 +1,7 @@
 """Scores to cells, and to the count of what went wrong."""
 
 import dataclasses
+import sys
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -16,6 +17,8 @@ from holoeval.records import Category, Cell, Item, Outcome, Reply, Score
 from holoeval.stats.estimate import Estimate
 from holoeval.stats.looks import widened
 
+_WHOLE_VALUES: dict[float | None, float] = {0.0: 0.0, 1.0: 1.0}
+
 
 class Tally:
     """Gathers one model's scores on one scenario as they arrive, keeping no prompt or reply."""
@@ -28,7 +31,9 @@ class Tally:
         self._observed: defaultdict[str, set[str]] = defaultdict(set)
 
     def add(self, attempt: Attempt, score: Score, reply: Reply | None) -> None:
-        self.scores.append(score)
+        # An item's copies mostly repeat its answer and value. Sharing them saves a third of a score's memory.
+        value = _WHOLE_VALUES.get(score.value, score.value)
+        self.scores.append(replace(score, value=value, answer=score.answer and sys.intern(score.answer)))
         if attempt.failure is not None or attempt.follow_up_failed:
             self._items_with["failed"].add(score.item)
         if score.fault and (score.is_original or score.fault in ("too_long", "unjudged")):

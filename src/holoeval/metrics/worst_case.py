@@ -51,7 +51,7 @@ class Family:
     category: Category
     names: list[str]
     copies: list[Score]
-    versions: dict[tuple[str, int], Versions]
+    versions: Mapping[tuple[str, int], Versions]
     """By item and trial, where the original is scored. Unscored copies are left out."""
 
     @classmethod
@@ -60,15 +60,15 @@ class Family:
             names = {name for name, owner in evidence.perturbations.items() if owner == category} - {CONTRAST}
         wanted = set(names)
         copies = [score for score in evidence.scores if score.perturbation in wanted and not score.repeat]
-        versions: dict[tuple[str, int], dict[str | None, list[float]]] = {
-            (score.item, score.trial): {None: [score.value]}
+        versions: dict[tuple[str, int], dict[str | None, tuple[float, ...]]] = {
+            (score.item, score.trial): {None: (score.value,)}
             for score in evidence.originals
             if score.value is not None
         }
         for copy in copies:
             if copy.value is not None and (known := versions.get((copy.item, copy.trial))):
-                known.setdefault(copy.perturbation, []).append(copy.value)
-        return cls(evidence, category, sorted(wanted), copies, dict(versions))
+                known[copy.perturbation] = (*known.get(copy.perturbation, ()), copy.value)
+        return cls(evidence, category, sorted(wanted), copies, versions)
 
     def changed_by(self, name: str) -> dict[tuple[str, int], Versions]:
         return {key: versions for key, versions in self.versions.items() if name in versions}
