@@ -64,8 +64,7 @@ def execute(run: Run, preview: Preview, *, quiet: bool = False) -> None:
 
 
 def results_of(run: Run) -> Results:
-    counts = run.counts
-    requests = RequestCounts(counts.planned, counts.sent, counts.reused, counts.spent)
+    requests = RequestCounts.of(run.counts)
     return Results(run.folder, [(evaluation, None) for evaluation in run.evaluations()], requests)
 
 

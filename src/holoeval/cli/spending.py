@@ -73,7 +73,6 @@ def spend(work: Judging, *, yes: bool) -> "RequestCounts":
             confirm_a_large_bill(preview, "--limit or --max-cost")
         with progress_bar(preview, lambda: work.sitting.counts, hidden=False) as refresh:
             run_to_end(lambda: work.execute(refresh))
-    counts = work.sitting.counts
-    requests = RequestCounts(counts.planned, counts.sent, counts.reused, counts.spent)
+    requests = RequestCounts.of(work.sitting.counts)
     logger.info("%s", spent_sentence(requests))
     return requests

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from holoeval.evaluation.archive import Evaluation
 from holoeval.evaluation.stamps import Stamp
 from holoeval.records import CATEGORIES, Cell, Outcome
+from holoeval.running.ledger import Counts
 
 
 class RequestCounts(Struct, frozen=True):
@@ -19,6 +20,10 @@ class RequestCounts(Struct, frozen=True):
     """Answered from the results folder."""
     cost: float | None = 0.0
     """US dollars spent on those sent; None if a price is unknown."""
+
+    @classmethod
+    def of(cls, counts: Counts) -> "RequestCounts":
+        return cls(counts.planned, counts.sent, counts.reused, counts.spent)
 
 
 class Summary(Struct, frozen=True):
